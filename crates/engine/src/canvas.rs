@@ -1,6 +1,6 @@
 //! A view, or a window of it, at the size that one stage works at.
 
-use hullcut_scene::{Camera, Mask, Photo, Raster, Rect, View};
+use hullcut_scene::{Camera, Mask, Photo, Raster, Rect, View, median};
 
 use crate::colour::Palette;
 use crate::cues::{Cue, Cues, Detail, Outline};
@@ -82,7 +82,7 @@ impl Canvas {
 
 /// `window` of the view, reduced to about `area_px` pixels or fewer.
 pub(crate) fn framed(view: &View, window: Rect, area_px: usize) -> View {
-    let factor = reduction(window, area_px);
+    let factor = window.reduction_to(area_px);
     if window == view.camera.bounds() {
         return view.reduced(factor);
     }
@@ -91,11 +91,7 @@ pub(crate) fn framed(view: &View, window: Rect, area_px: usize) -> View {
 
 /// The camera of a [`framed`] view.
 pub(crate) fn framed_camera(camera: &Camera, window: Rect, area_px: usize) -> Camera {
-    camera.cropped(window).reduced(reduction(window, area_px))
-}
-
-fn reduction(window: Rect, area_px: usize) -> usize {
-    (window.area() as f32 / area_px as f32).sqrt().round().max(1.0) as usize
+    camera.cropped(window).reduced(window.reduction_to(area_px))
 }
 
 /// A dark photo with its shadows lifted, so that a dark subject shows against a dark ground.
@@ -103,7 +99,7 @@ pub(crate) fn brightened(mut photo: Photo) -> Photo {
     let step = photo.pixels().len() / 4096 + 1;
     let levels =
         photo.pixels().iter().step_by(step).map(|rgb| f32::from(rgb[0].max(rgb[1]).max(rgb[2])));
-    let middle = crate::median(levels.collect()).clamp(1.0, WELL_LIT_LEVEL);
+    let middle = median(levels).unwrap_or(0.0).clamp(1.0, WELL_LIT_LEVEL);
     let gamma = ((WELL_LIT_LEVEL / 255.0).ln() / (middle / 255.0).ln()).max(LEAST_GAMMA);
     if gamma < 1.0 {
         let lifted: [u8; 256] =
@@ -129,7 +125,7 @@ pub(crate) fn picture_of(view: &View) -> Photo {
         return Photo::filled(view.camera.width, view.camera.height, [0; 3]);
     };
     let readings = depth.pixels().iter().copied().filter(|&z| z > 0.0);
-    let middle = crate::median(readings.chain([1.0]).collect());
+    let middle = median(readings).unwrap_or(1.0);
     let level = |z: f32| (140.0 - LEVELS_PER_LOG_DEPTH * (z / middle).ln()).max(30.0) as u8;
     depth.map(|&z| [if z > 0.0 { level(z) } else { 0 }; 3])
 }

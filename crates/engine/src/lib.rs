@@ -27,9 +27,3 @@ pub use finish::{Finished, Solution};
 pub use layer::{Layer, PixelMap};
 pub use method::choose_method;
 pub use solve::{Checkpoint, solve};
-
-/// The middle one of a non-empty list.
-fn median(mut values: Vec<f32>) -> f32 {
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f32::total_cmp).1
-}

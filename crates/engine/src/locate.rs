@@ -1,6 +1,6 @@
 //! The first look at a capture: its common volume, its floor and its cues.
 
-use hullcut_scene::{Camera, View};
+use hullcut_scene::{Camera, View, median};
 use hullcut_spec::{Failure, MethodOptions};
 use rayon::prelude::*;
 
@@ -56,6 +56,5 @@ pub(crate) fn locate(views: &[&View], options: &MethodOptions) -> Result<Located
 fn typical_depth(views: &[View]) -> Option<f64> {
     let readings =
         views.iter().filter_map(|view| view.depth.as_ref()).flat_map(|depth| depth.pixels());
-    let readings: Vec<f32> = readings.copied().filter(|&z| z > 0.0).collect();
-    (!readings.is_empty()).then(|| crate::median(readings).into())
+    median(readings.copied().filter(|&z| z > 0.0)).map(f64::from)
 }

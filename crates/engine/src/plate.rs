@@ -6,7 +6,7 @@
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use glam::Vec3;
-use hullcut_scene::{Photo, Plate, Raster, Rect, Rgb};
+use hullcut_scene::{Photo, Plate, Raster, Rect, Rgb, quantile};
 
 /// No pixel's log-odds goes beyond this either way.
 pub const MOST_LOG_ODDS: f32 = 6.0;
@@ -132,9 +132,8 @@ impl EmptyStage {
             .collect();
         // A third of normal errors lie within 0.43 standard deviations.
         let deviation = |channel: usize| {
-            let mut sizes: Vec<f32> =
-                residuals.iter().map(|residual| residual[channel].abs()).collect();
-            *sizes.select_nth_unstable_by(residuals.len() / 3, f32::total_cmp).1 / 0.43
+            let sizes = residuals.iter().map(|residual| residual[channel].abs());
+            quantile(sizes, 1.0 / 3.0).unwrap_or(0.0) / 0.43
         };
         Lighting {
             gain,

@@ -1,6 +1,6 @@
 //! Signs that a view, or a whole result, is wrong.
 
-use hullcut_scene::{Camera, Mask, View};
+use hullcut_scene::{Camera, Mask, View, quantile};
 
 use crate::consensus::Assembly;
 use crate::space::Samples;
@@ -70,7 +70,5 @@ pub(crate) fn shows_a_subject(hull: &Samples, close: &Assembly, typical_agreemen
 fn share_an_outline(close: &Assembly) -> bool {
     let costs =
         close.canvases.iter().zip(&close.masks).map(|(canvas, mask)| canvas.outline_cost(mask));
-    let mut costs: Vec<f32> = costs.collect();
-    costs.sort_by(f32::total_cmp);
-    costs[costs.len() * 3 / 4] <= MOST_OUTLINE_COST
+    quantile(costs, 0.75).is_some_and(|cost| cost <= MOST_OUTLINE_COST)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use hullcut_scene::{Camera, Outliner, View};
+use hullcut_scene::{Camera, Outliner, View, median};
 use hullcut_spec::{
     Failure, FailureKind, KeyViewRule, KeyViews, MethodOptions, Part, Progress, Stage,
 };
@@ -13,12 +13,12 @@ use crate::canvas::Canvas;
 use crate::consensus::{Assembly, ROAMING, SETTLING, without_specks};
 use crate::cues::{Cue, Outline};
 use crate::draft::Draft;
+use crate::em;
 use crate::finish::Solution;
 use crate::locate::{Located, locate};
 use crate::method::singled_out_by;
 use crate::review::{SURE_AGREEMENT, contradicts, is_blank, shows_a_subject};
 use crate::space::{Samples, spread_out};
-use crate::{em, median};
 
 const ROAMING_ROUNDS: usize = 3;
 const SETTLING_ROUNDS: usize = 3;
@@ -129,7 +129,7 @@ impl<'a> Run<'a, '_> {
         }
 
         let agreements = close.agreements(&hull);
-        let typical_agreement = median(agreements.clone());
+        let typical_agreement = median(agreements.iter().copied()).ok_or_else(no_subject)?;
         if !shows_a_subject(&hull, &close, typical_agreement) {
             return Err(no_subject());
         }

@@ -105,13 +105,6 @@ impl Camera {
         })
     }
 
-    /// Whether a point lands in the image.
-    pub fn sees(&self, point_in_world: DVec3) -> bool {
-        let size = DVec2::new(self.width as f64, self.height as f64);
-        self.project(point_in_world)
-            .is_some_and(|pixel| pixel.min_element() >= -0.5 && (pixel + 0.5).cmplt(size).all())
-    }
-
     /// The point at z = 1 that a pixel shows.
     pub fn ray_in_camera(&self, pixel: DVec2) -> DVec3 {
         let Intrinsics { focal_px, principal_px, skew_px } = self.intrinsics;
@@ -194,8 +187,8 @@ mod tests {
         let lens = Lens::from_opencv([-0.3, 0., 0., 0., 0., 0., 0., 0.]);
         let camera = Camera::new("a", (640, 480), K, lens, DAffine3::IDENTITY).unwrap();
         assert!(lens.distort(DVec2::new(1.8, 0.0)).length() < 0.1);
-        assert!(!camera.sees(DVec3::new(1.8, 0.0, 1.0)));
-        assert!(camera.sees(DVec3::new(0.3, 0.0, 1.0)));
+        assert_eq!(camera.project(DVec3::new(1.8, 0.0, 1.0)), None);
+        assert!(camera.project(DVec3::new(0.3, 0.0, 1.0)).is_some());
     }
 
     #[test]

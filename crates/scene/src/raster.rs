@@ -133,6 +133,11 @@ impl Mask {
         self.pixels.chunks(128).map(|chunk| usize::from(count(chunk))).sum()
     }
 
+    /// [`SUBJECT`] wherever there is any object's id.
+    pub fn without_ids(&self) -> Self {
+        self.map(|&id| if id == 0 { 0 } else { SUBJECT })
+    }
+
     /// Intersection over union of the pixels that are not background; 1 if both are empty.
     pub fn iou(&self, other: &Self) -> f32 {
         let either = self.zip_map(other, |a, b| a | b).area_px();

@@ -32,6 +32,11 @@ impl Rect {
         self.width() * self.height()
     }
 
+    /// The whole factor of reduction that comes nearest to leaving `area_px`.
+    pub fn reduction_to(&self, area_px: usize) -> usize {
+        (self.area() as f32 / area_px as f32).sqrt().round().max(1.0) as usize
+    }
+
     pub fn columns(&self) -> Range<usize> {
         self.left..self.right
     }

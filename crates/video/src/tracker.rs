@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::DVec3;
-use hullcut_scene::{Mask, Outliner, SUBJECT, View};
+use hullcut_scene::{Mask, Outliner, View};
 use hullcut_spec::{Failure, Options, TakeOptions};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -78,11 +78,6 @@ pub struct LabelledView {
 }
 
 impl LabelledView {
-    /// All objects together.
-    pub fn mask(&self) -> Mask {
-        self.labels.map(|&id| if id == 0 { 0 } else { SUBJECT })
-    }
-
     /// The share of the image that objects cover.
     pub fn coverage(&self) -> f32 {
         self.labels.area_px() as f32 / self.labels.pixels().len() as f32

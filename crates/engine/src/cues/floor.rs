@@ -1,7 +1,7 @@
 //! The floor: nothing beneath it is subject, and nor is what lies flat on it, shadows included.
 
 use glam::Vec3;
-use hullcut_scene::{Raster, View};
+use hullcut_scene::{Raster, View, median};
 
 use super::{Cue, Detail, SampleEvidence, Survey};
 use crate::colour::{LabColours, Palette};
@@ -53,7 +53,7 @@ pub(super) fn find(survey: &Survey) -> Option<Box<dyn Cue>> {
     let lab = LabColours::from_srgb(&seen);
     let mut by_cell = vec![Vec::new(); points.len()];
     cells.iter().enumerate().for_each(|(index, &cell)| by_cell[cell].push(lab.get(index)));
-    let map = by_cell.iter_mut().map(|colours| median(colours)).collect();
+    let map = by_cell.iter().map(|colours| median_colour(colours)).collect();
     let mut floor = Floor { plane, volume: volume.clone(), lattice, map, colours: None };
     if !seen.is_empty() {
         let palette = Palette::fit(&seen, PALETTE_BINS);
@@ -71,13 +71,10 @@ pub(super) fn find(survey: &Survey) -> Option<Box<dyn Cue>> {
     Some(Box::new(floor))
 }
 
-fn median(colours: &mut [Vec3]) -> Option<Vec3> {
-    let middle = colours.len() / 2;
-    (colours.len() >= LEAST_WITNESSES).then(|| {
-        Vec3::from([0, 1, 2].map(|axis| {
-            colours.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis]
-        }))
-    })
+fn median_colour(colours: &[Vec3]) -> Option<Vec3> {
+    let along = |axis: usize| median(colours.iter().map(|colour| colour[axis]));
+    let is_witnessed = colours.len() >= LEAST_WITNESSES;
+    is_witnessed.then(|| Some(Vec3::new(along(0)?, along(1)?, along(2)?))).flatten()
 }
 
 impl Floor {

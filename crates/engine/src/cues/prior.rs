@@ -1,6 +1,6 @@
 //! Another program's masks. They vote among themselves first, and those that lose are set aside.
 
-use hullcut_scene::{Camera, Mask, Raster, SUBJECT, View, box_blur};
+use hullcut_scene::{Camera, Mask, Raster, SUBJECT, View, box_blur, median};
 
 use super::{Cue, SampleEvidence, Survey, add};
 use crate::consensus::hull_of;
@@ -47,7 +47,7 @@ pub(super) fn find(survey: &Survey) -> Option<Box<dyn Cue>> {
     let hull = hull_of(&priors);
     let overlaps: Vec<f32> =
         priors.iter().map(|(camera, mask)| agreement(mask, camera, &hull)).collect();
-    let typical = crate::median(overlaps.clone());
+    let typical = median(overlaps.iter().copied())?;
 
     let (mut trusted, mut set_aside) = (Vec::new(), Vec::new());
     for ((camera, mask), overlap) in priors.into_iter().zip(&overlaps) {

@@ -39,9 +39,9 @@ pub struct Observations {
     pub known_background: Vec<f64>,
 }
 
-/// `Φ`
+/// `Φ`: the colour models, and how the samples divide among them.
 #[derive(Clone, Debug)]
-struct Parameters {
+pub struct Parameters {
     /// `H^F`, by bin.
     foreground: Vec<f64>,
     /// `H_i`, by view and slot.
@@ -57,6 +57,8 @@ pub struct Em<'a> {
     /// `ln D` for each sample.
     prior_log_odds: &'a [f32],
     parameters: Parameters,
+    /// What the parameters come to for each view: see `Parameters::table`.
+    tables: Vec<Vec<Vec2>>,
     /// For each sample: `p^f`, and the factor that turns view i's hypothesis into `p^{b_i}`.
     posteriors: Vec<Vec2>,
 }
@@ -76,7 +78,25 @@ impl<'a> Em<'a> {
             background_shares: vec![1.0 / views.len() as f64; views.len()],
         };
         let posteriors = start.iter().map(|&chance| Vec2::new(chance, 1.0 - chance)).collect();
-        Self { views, prior_log_odds, parameters, posteriors }
+        let tables = parameters.tables(views);
+        Self { views, prior_log_odds, parameters, tables, posteriors }
+    }
+
+    /// Starts from the models of the frame before, which had the same views and slots.
+    pub fn resume(
+        views: &'a [Observations],
+        prior_log_odds: &'a [f32],
+        parameters: Parameters,
+    ) -> Self {
+        let (tables, posteriors) =
+            (parameters.tables(views), vec![Vec2::ZERO; prior_log_odds.len()]);
+        let mut em = Self { views, prior_log_odds, parameters, tables, posteriors };
+        em.expect();
+        em
+    }
+
+    pub fn into_parameters(self) -> Parameters {
+        self.parameters
     }
 
     /// Iterates until the objective stops rising, at most `iterations` times.
@@ -102,33 +122,14 @@ impl<'a> Em<'a> {
         self.posteriors.iter().map(|posterior| posterior.x).collect()
     }
 
-    /// By slot: the logarithm of the foreground's factor, and the view's background hypothesis.
-    fn table(&self, view: usize) -> Vec<Vec2> {
-        let Parameters { foreground, backgrounds, background_shares, .. } = &self.parameters;
-        let share = background_shares[view];
-        let bins = self.views[view].interior.iter().zip(foreground);
-        let by_bin = bins.map(|(interior, foreground)| {
-            let ratio = (1.0 - STRAY_CHANCE) * foreground / interior + STRAY_CHANCE;
-            (ratio.ln() as f32, share / interior)
-        });
-        let by_bin: Vec<_> = by_bin.collect();
-        let seen = backgrounds[view].iter().zip(by_bin.iter().cycle());
-        seen.map(|(background, &(log_ratio, scale))| {
-            Vec2::new(log_ratio, (background * scale) as f32)
-        })
-        .chain([Vec2::new(0.0, share as f32)])
-        .collect()
-    }
-
     /// Eq. 16 and 32. Returns the log-likelihood.
     fn expect(&mut self) -> f64 {
-        let tables: Vec<_> = (0..self.views.len()).map(|view| self.table(view)).collect();
         let log_share = self.parameters.foreground_share.ln() as f32;
         let blocks =
             self.posteriors.par_chunks_mut(BLOCK).zip(self.prior_log_odds.par_chunks(BLOCK));
         let by_block = blocks.enumerate().map(|(block, (sums, priors))| {
             sums.fill(Vec2::ZERO);
-            for (view, table) in self.views.iter().zip(&tables) {
+            for (view, table) in self.views.iter().zip(&self.tables) {
                 for (sum, &slot) in sums.iter_mut().zip(&view.slots[block * BLOCK..]) {
                     *sum += table[usize::from(slot)];
                 }
@@ -174,16 +175,17 @@ impl<'a> Em<'a> {
         self.parameters.foreground = foreground;
         self.parameters.foreground_share = shares[self.views.len()];
         self.parameters.background_shares.copy_from_slice(&shares[..self.views.len()]);
+        self.tables = self.parameters.tables(self.views);
     }
 
     /// By slot: how many samples drew their colour in this view from `H^F`, and how many from `H_i`.
     fn tally(&self, view: usize) -> Vec<[f64; 2]> {
-        let table = self.table(view);
+        let table = &self.tables[view];
         let mut sums = vec![glam::DVec2::ZERO; table.len()];
         for (&slot, posterior) in self.views[view].slots.iter().zip(&self.posteriors) {
             sums[usize::from(slot)] += posterior.as_dvec2();
         }
-        let counts = sums.iter().zip(&table).map(|(sum, entry)| {
+        let counts = sums.iter().zip(table).map(|(sum, entry)| {
             let not_stray = 1.0 - STRAY_CHANCE * f64::from((-entry.x).exp());
             [sum.x * not_stray.max(0.0), sum.y * f64::from(entry.y)]
         });
@@ -199,6 +201,28 @@ impl<'a> Em<'a> {
         let backgrounds = backgrounds.iter().flatten().zip(known);
         backgrounds.map(|(share, known)| (known + PSEUDO_COUNT) * share.ln()).sum::<f64>()
             + others.map(|share| PSEUDO_COUNT * share.ln()).sum::<f64>()
+    }
+}
+
+impl Parameters {
+    fn tables(&self, views: &[Observations]) -> Vec<Vec<Vec2>> {
+        views.iter().enumerate().map(|(view, seen)| self.table(view, &seen.interior)).collect()
+    }
+
+    /// By slot: the logarithm of the foreground's factor, and the view's background hypothesis.
+    fn table(&self, view: usize, interior: &[f64]) -> Vec<Vec2> {
+        let share = self.background_shares[view];
+        let by_bin = interior.iter().zip(&self.foreground).map(|(interior, foreground)| {
+            let ratio = (1.0 - STRAY_CHANCE) * foreground / interior + STRAY_CHANCE;
+            (ratio.ln() as f32, share / interior)
+        });
+        let by_bin: Vec<_> = by_bin.collect();
+        let seen = self.backgrounds[view].iter().zip(by_bin.iter().cycle());
+        seen.map(|(background, &(log_ratio, scale))| {
+            Vec2::new(log_ratio, (background * scale) as f32)
+        })
+        .chain([Vec2::new(0.0, share as f32)])
+        .collect()
     }
 }
 

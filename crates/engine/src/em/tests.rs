@@ -61,7 +61,7 @@ fn the_posterior_equals_equations_16_and_32() {
             let expected = direct_posterior(&em, sample);
             assert!((f64::from(posterior.x) - expected[0]).abs() < 1e-5);
             for (view, observations) in views.iter().enumerate() {
-                let hypothesis = em.table(view)[usize::from(observations.slots[sample])].y;
+                let hypothesis = em.tables[view][usize::from(observations.slots[sample])].y;
                 assert!((f64::from(posterior.y * hypothesis) - expected[view + 1]).abs() < 1e-5);
             }
         }
@@ -105,5 +105,16 @@ fn a_hundred_and_twenty_eight_views_do_not_underflow() {
     em.converge(20);
     for (sample, chance) in em.foreground_chances().into_iter().enumerate() {
         assert!((chance - f32::from(sample % 3 == 0)).abs() < 0.01, "sample {sample}: {chance}");
+    }
+}
+
+#[test]
+fn resumed_models_label_new_samples_without_an_iteration() {
+    let [(before, _), (now, _)] = [(600, 4), (300, 5)].map(|(count, seed)| scene(40, count, seed));
+    let mut em = Em::new(&before, &[0.0; 600], &[0.1; 600]);
+    em.converge(20);
+    let chances = Em::resume(&now, &[0.0; 300], em.into_parameters()).foreground_chances();
+    for (sample, chance) in chances.into_iter().enumerate() {
+        assert_eq!(chance > 0.5, sample % 3 == 0, "sample {sample}: {chance}");
     }
 }

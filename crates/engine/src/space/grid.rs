@@ -44,7 +44,7 @@ impl Grid {
             points.into_iter().filter_map(|point| self.cell_of(point)).collect();
         let mut counts = vec![0.0; self.occupied.len()];
         cells.iter().for_each(|&cell| counts[cell] += 1.0);
-        let typical = crate::median(cells.iter().map(|&cell| counts[cell]).chain([0.0]).collect());
+        let typical = hullcut_scene::median(cells.iter().map(|&cell| counts[cell])).unwrap_or(0.0);
         cells.iter().for_each(|&cell| self.occupied[cell] = counts[cell] >= least_share * typical);
     }
 

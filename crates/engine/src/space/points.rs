@@ -184,7 +184,7 @@ mod tests {
         let points = Points::new(DAffine3::from_scale(DVec3::splat(6.0)), cloud);
 
         let scalar = points.in_world().map(|point| match camera.project(point) {
-            Some(pixel) if camera.sees(point) => {
+            Some(pixel) if pixel.min_element() >= -0.5 && pixel.x < 127.5 && pixel.y < 95.5 => {
                 pixel.y.round() as u32 * 128 + pixel.x.round() as u32
             }
             _ => UNSEEN,

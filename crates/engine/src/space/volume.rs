@@ -4,7 +4,7 @@
 //! point belongs here if most of the wide cameras see it.
 
 use glam::{Affine3A, DAffine3, DMat3, DVec2, DVec3, Vec3};
-use hullcut_scene::Camera;
+use hullcut_scene::{Camera, median, quantile};
 use hullcut_spec::{Failure, FailureKind, Volume};
 use rayon::prelude::*;
 
@@ -56,18 +56,18 @@ impl CommonVolume {
             let size = DVec2::new(camera.width as f64, camera.height as f64);
             distance(camera) * (size / camera.intrinsics.focal_px).length() / 2.0
         };
-        let wide_field = quantile(cameras.iter().map(|camera| field(camera)), 0.75);
+        let wide_field = quantile(cameras.iter().map(|camera| field(camera)), 0.75).unwrap_or(0.0);
         let is_wide = |camera: &&Camera| field(camera) >= CLOSE_UP_FIELD * wide_field;
         let wide: Vec<&Camera> = cameras.iter().copied().filter(is_wide).collect();
-        let unit = quantile(wide.iter().map(|camera| field(camera)), 0.5);
-        if !unit.is_normal() {
-            return Err(no_volume(given.is_some()));
-        }
+        let typical = |measure: &dyn Fn(&Camera) -> f64| {
+            let value = median(wide.iter().map(|camera| measure(camera)));
+            value.filter(|value| value.is_normal()).ok_or_else(|| no_volume(given.is_some()))
+        };
+        let unit = typical(&field)?;
 
         let world_from_local =
             DAffine3::from_mat3_translation(cameras[0].axes_in_world() * unit, aim);
-        let clearance =
-            NEAREST_APPROACH * quantile(wide.iter().map(|camera| distance(camera)), 0.5);
+        let clearance = NEAREST_APPROACH * typical(&distance)?;
         let reach = (clearance / unit).min(FIELDS_ACROSS) as f32;
         let local_from_cube =
             world_from_cube.map(|cube| (world_from_local.inverse() * cube).as_affine3a());
@@ -213,10 +213,4 @@ pub fn spread_out(cameras: &[&Camera], aim: DVec3, count: usize, chosen: &[usize
         order.push(next);
     }
     order
-}
-
-fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values.get((values.len() as f64 * share) as usize).copied().unwrap_or(f64::NAN)
 }

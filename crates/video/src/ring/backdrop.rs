@@ -38,7 +38,7 @@ pub(super) struct Change {
 }
 
 pub(super) fn glance_reduction(camera: &Camera) -> usize {
-    (camera.bounds().area() as f32 / GLANCE_AREA_PX as f32).sqrt().round().max(1.0) as usize
+    camera.bounds().reduction_to(GLANCE_AREA_PX)
 }
 
 impl Backdrop {

@@ -1,6 +1,7 @@
 //! Who is who: giving each frame's bodies their ids.
 
 use glam::{Vec2, Vec3Swizzles};
+use hullcut_scene::quantile;
 use serde::{Deserialize, Serialize};
 
 use super::bodies::Body;
@@ -245,9 +246,8 @@ fn typical_miss(present: &[Record], bodies: &[Body]) -> f32 {
     let miss = |record: &Record| {
         places.iter().map(|&place| record.place.distance(place) / record.height).reduce(f32::min)
     };
-    let mut misses: Vec<f32> = present.iter().filter_map(miss).collect();
-    misses.sort_by(f32::total_cmp);
-    misses.get(misses.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
+    // Of two, the smaller: one of them may have left.
+    quantile(present.iter().filter_map(miss), 0.49).unwrap_or(0.0)
 }
 
 /// If a missing object has merged with another's body, divides that body between them.
