@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hullcut_spec::{Failure, FailureKind, Options, Progress};
+use hullcut_capture::Capture;
+use hullcut_spec::{Failure, FailureKind, Options, Progress, Stage};
 
 use crate::Models;
 
@@ -28,5 +29,19 @@ impl Job<'_> {
         }
         (self.on_progress)(progress);
         Ok(())
+    }
+
+    /// Checks the options first, since a large capture takes a while to open.
+    pub(crate) fn open_capture(&self) -> Result<Capture, Failure> {
+        self.options.validate()?;
+        self.checkpoint(Progress { stage: Stage::Read, done: 0, total: 1 })?;
+        Capture::open(self.capture_dir, &self.options.input, self.readable_dirs)
+    }
+
+    /// The options, with the calibration's volume if they give none.
+    pub(crate) fn options_for(&self, capture: &Capture) -> Options {
+        let mut options = self.options.clone();
+        options.method.volume = options.method.volume.or(capture.volume);
+        options
     }
 }

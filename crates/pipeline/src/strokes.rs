@@ -1,7 +1,25 @@
 //! Painting the options' strokes into a view's hints.
 
+use std::ops::Range;
+
 use hullcut_scene::{Hint, Raster, View};
-use hullcut_spec::{Stroke, StrokeLabel};
+use hullcut_spec::{Failure, FailureKind, Stroke, StrokeLabel};
+
+/// Fails on a stroke for a camera or a frame that the capture does not have.
+pub(crate) fn check_strokes(
+    strokes: &[Stroke],
+    has_camera: impl Fn(&str) -> bool,
+    frames: &Range<usize>,
+) -> Result<(), Failure> {
+    let is_astray =
+        |stroke: &&Stroke| !has_camera(&stroke.camera) || !frames.contains(&stroke.frame);
+    strokes.iter().find(is_astray).map_or(Ok(()), |stroke| {
+        Err(FailureKind::InvalidOptions.because(format!(
+            "`strokes` names frame {} of camera {}, which this capture does not have; its frames are {frames:?}",
+            stroke.frame, stroke.camera
+        )))
+    })
+}
 
 /// Paints those of `strokes` that are for this full-size view and frame, later ones on top.
 pub(crate) fn paint_strokes(view: &mut View, strokes: &[Stroke], frame: usize) {

@@ -7,15 +7,13 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hullcut_capture::{
-    Capture, CocoObject, Exporter, Masked, PreviewTile, ResultDir, Source, change_margin,
-    check_depth_scale,
+    Capture, CocoObject, Exporter, PreviewTile, ResultDir, Source, check_depth_scale,
 };
-use hullcut_engine::matte::matte;
+
 use hullcut_engine::{Solution, choose_method, solve};
 use hullcut_scene::{Outliner, View};
 use hullcut_spec::{
-    Failure, FailureKind, Method, MethodOptions, OutputOptions, Part, Progress, REPORT_FORMAT,
-    Report, Stage, ViewReport,
+    Failure, FailureKind, Method, Part, Progress, REPORT_FORMAT, Report, Stage, ViewReport,
 };
 use hullcut_video::add_stereo_cues;
 use rayon::prelude::*;
@@ -23,30 +21,23 @@ use rayon::prelude::*;
 use self::panel::{choose_panel, held, read_view};
 use crate::Job;
 use crate::stopwatch::Stopwatch;
+use crate::strokes::check_strokes;
+use crate::write::ViewWriter;
 
-/// Segments the capture and writes the result to `out_dir`, whole or not at all.
-pub fn segment(job: Job, out_dir: &Path) -> Result<Report, Failure> {
-    let stopwatch = Stopwatch::default();
-    let on_progress = |progress: Progress| {
-        stopwatch.enter(progress.stage);
-        (job.on_progress)(progress);
-    };
-    let job = Job { on_progress: &on_progress, ..job };
-    job.options.validate()?;
-    job.checkpoint(Progress { stage: Stage::Read, done: 0, total: 1 })?;
-    let capture = Capture::open(job.capture_dir, &job.options.input, job.readable_dirs)?;
-    if capture.is_take() {
-        return crate::take::segment_take(job, capture, out_dir);
-    }
+pub(crate) fn segment(
+    job: Job,
+    capture: &Capture,
+    out_dir: &Path,
+    stopwatch: &Stopwatch,
+) -> Result<Report, Failure> {
+    let options = &job.options_for(capture).method;
+    let is_named = |name: &str| capture.sources.iter().any(|source| source.camera.name == name);
+    check_strokes(&options.strokes, is_named, &(0..1))?;
     if job.options.method.uses(Part::Depth) {
         check_depth_scale(&capture.sources)?;
     }
-    let exporter = Exporter::new(&capture, None, &job.options.output)?;
+    let exporter = Exporter::new(capture, None, &job.options.output)?;
     let result = ResultDir::begin(out_dir, job.capture_dir)?;
-    let options = &MethodOptions {
-        volume: job.options.method.volume.or(capture.volume),
-        ..job.options.method.clone()
-    };
 
     let panel = choose_panel(&capture.sources, options)?;
     let mut views = each(job, Stage::Read, &panel, |&index| {
@@ -58,12 +49,12 @@ pub fn segment(job: Job, out_dir: &Path) -> Result<Report, Failure> {
     let outliner = sam.as_deref().map(|sam| sam as &dyn Outliner);
     let solution = solve(&views, options, outliner, &|progress| job.checkpoint(progress))?;
 
-    let outputs = (&result, &exporter, &job.options.output);
+    let writer = ViewWriter { result: &result, exporter: &exporter, options: &job.options.output };
     let finished = each(job, Stage::Finish, &capture.sources, |source: &Source| {
         let is_whole = |view: &&View| view.camera == source.camera;
         match views.iter().find(is_whole) {
-            Some(view) => finish(view, &solution, outputs),
-            None => finish(&read_view(source, options)?, &solution, outputs),
+            Some(view) => finish(view, &solution, writer),
+            None => finish(&read_view(source, options)?, &solution, writer),
         }
     })?;
     let (views, tiles, objects): (Vec<_>, Vec<_>, Vec<_>) = finished.into_iter().collect();
@@ -110,28 +101,18 @@ fn each<T: Sync, U: Send>(
 fn finish(
     view: &View,
     solution: &Solution,
-    (result, exporter, output): (&ResultDir, &Exporter, &OutputOptions),
+    writer: ViewWriter,
 ) -> Result<(ViewReport, PreviewTile, Vec<CocoObject>), Failure> {
     let (mut finished, camera) = (solution.finish(view), &view.camera);
-    let alpha =
-        view.photo.as_ref().filter(|_| output.alpha).map(|photo| matte(photo, &finished.mask));
-    if let Some(alpha) = &alpha {
-        result.write_alpha(&camera.name, None, alpha)?;
-    }
-    let could_vanish = output.shrink > 0 && finished.mask.area_px() > 0;
-    change_margin(&mut finished.mask, output);
+    let could_vanish = writer.options.shrink > 0 && finished.mask.area_px() > 0;
+    let objects = writer.write(view, None, &mut finished.mask)?;
     if could_vanish && finished.mask.area_px() == 0 {
         return Err(FailureKind::InvalidOptions.because(format!(
             "`shrink` leaves nothing of the subject in camera {}; use a smaller one",
             camera.name
         )));
     }
-    result.write_mask(&camera.name, None, &finished.mask)?;
-    let (labels, photo) = (&finished.mask, view.photo.as_ref());
-    // The matte belongs to the outline as it was found.
-    let alpha = alpha.as_ref().filter(|_| output.grow == 0 && output.shrink == 0);
-    let objects = exporter
-        .write(result, Masked { camera: &camera.name, frame: None, labels, alpha, photo })?;
+
     let report = ViewReport {
         camera: camera.name.clone(),
         width: camera.width,

@@ -21,15 +21,6 @@ pub(super) fn choose_panel(
     sources: &[Source],
     options: &MethodOptions,
 ) -> Result<Vec<usize>, Failure> {
-    let is_named = |name: &str| sources.iter().any(|source| source.camera.name == name);
-    if let Some(stroke) =
-        options.strokes.iter().find(|stroke| !is_named(&stroke.camera) || stroke.frame != 0)
-    {
-        return Err(FailureKind::InvalidOptions.because(format!(
-            "a stroke is for frame {} of camera {}, which this capture does not have",
-            stroke.frame, stroke.camera
-        )));
-    }
     if sources.len() < 2 {
         return Err(FailureKind::NoCommonVolume
             .because("a still needs two or more calibrated cameras, and this capture has one"));

@@ -3,8 +3,7 @@
 
 use std::time::Instant;
 
-use hullcut_capture::{Exporter, Masked, ResultDir, change_margin};
-use hullcut_engine::matte::matte;
+use hullcut_capture::{Exporter, ResultDir};
 use hullcut_spec::{Arrangement, Failure, Progress};
 use hullcut_video::{Frame, Labelled, RingTracker, RowTracker, Tracker, with_lead_in};
 use rayon::prelude::*;
@@ -14,6 +13,7 @@ use super::notes::{ChunkNotes, FrameNote, NotesDir};
 use super::plan::{PlanDir, TakePlan};
 use super::preview::Previews;
 use super::{load, store};
+use crate::write::ViewWriter;
 
 type Outputs<'a> = (&'a ResultDir, NotesDir<'a>);
 
@@ -49,6 +49,7 @@ fn run_with<T: Tracker>(
     let mut tracker = T::resume(setup, load(&plan_dir.shared())?, load(&plan_dir.start(index))?)?;
 
     let exporter = Exporter::new(&take.capture, Some(&take.take), &take.options.output)?;
+    let writer = ViewWriter { result, exporter: &exporter, options: &take.options.output };
     let mut notes = ChunkNotes::default();
     let mut previews = Previews::new(take, notes_dir, index);
     let mut record = |(frame, mut labelled): (Frame, Labelled)| {
@@ -56,20 +57,7 @@ fn run_with<T: Tracker>(
         notes.frames.push(FrameNote::of(&labelled));
         let written = labelled.views.par_iter_mut().zip(&frame.views).map(|(labelled, view)| {
             labelled.keep_only(&take.options.take);
-            let (output, photo) = (&take.options.output, view.photo.as_ref());
-            let alpha = output.alpha.then(|| {
-                photo.map_or_else(|| labelled.mask(), |photo| matte(photo, &labelled.mask()))
-            });
-            alpha
-                .iter()
-                .try_for_each(|alpha| result.write_alpha(&view.camera.name, Some(number), alpha))?;
-            // A matte belongs to the outline as it was cut.
-            let alpha = alpha.as_ref().filter(|_| output.grow == 0 && output.shrink == 0);
-            change_margin(&mut labelled.labels, output);
-            result.write_mask(&view.camera.name, Some(number), &labelled.mask())?;
-            result.write_labels(&view.camera.name, Some(number), &labelled.labels)?;
-            let (camera, labels) = (&view.camera.name, &labelled.labels);
-            exporter.write(result, Masked { camera, frame: Some(number), labels, alpha, photo })
+            writer.write(view, Some(number), &mut labelled.labels)
         });
         notes.coco_objects.extend(written.collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
         previews.add(number, &frame, &labelled)?;

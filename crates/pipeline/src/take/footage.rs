@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use hullcut_capture::{Capture, Reel, ReelReader, Take, VideoIndexes};
 use hullcut_scene::{Outliner, View};
-use hullcut_spec::{Failure, FailureKind, Method, Options, Part, Progress, Stage};
+use hullcut_spec::{Failure, Method, Options, Part, Progress, Stage};
 use hullcut_video::{Footage, Frame, Frames, ModelSource, Setup};
 use rayon::prelude::*;
 
 use crate::Job;
-use crate::strokes::paint_strokes;
+use crate::strokes::{check_strokes, paint_strokes};
 
 pub(super) struct OpenTake<'a> {
     pub(super) job: Job<'a>,
@@ -29,21 +29,10 @@ impl<'a> OpenTake<'a> {
         capture: Capture,
         known: &VideoIndexes,
     ) -> Result<Self, Failure> {
-        job.options.validate()?;
-        job.checkpoint(Progress { stage: Stage::Read, done: 0, total: 1 })?;
         let take = Take::reopen(&capture, &job.options.take, known)?;
-        let mut options = job.options.clone();
-        options.method.volume = options.method.volume.or(capture.volume);
-        for stroke in &options.method.strokes {
-            if !take.reels.iter().any(|reel| reel.camera().name == stroke.camera)
-                || !take.frames.contains(&stroke.frame)
-            {
-                return Err(FailureKind::InvalidOptions.because(format!(
-                    "`strokes` names frame {} of camera {}, which the take does not have; its frames are {:?}",
-                    stroke.frame, stroke.camera, take.frames
-                )));
-            }
-        }
+        let options = job.options_for(&capture);
+        let is_named = |name: &str| take.reels.iter().any(|reel| reel.camera().name == name);
+        check_strokes(&options.method.strokes, is_named, &take.frames)?;
         Ok(Self {
             job,
             capture,

@@ -6,6 +6,7 @@
 mod assemble;
 mod chunk;
 mod footage;
+mod keys;
 mod notes;
 mod plan;
 mod preview;
@@ -14,7 +15,7 @@ mod suspects;
 use std::io;
 use std::path::Path;
 
-use hullcut_capture::{Capture, ResultDir, VideoIndexes};
+use hullcut_capture::{Capture, ResultDir, VideoIndexes, write_file};
 use hullcut_spec::{Failure, FailureKind, Progress, Report, Stage};
 
 use self::footage::OpenTake;
@@ -26,12 +27,12 @@ use crate::Job;
 
 /// Whether the capture holds sequences rather than one instant.
 pub fn is_take(job: Job) -> Result<bool, Failure> {
-    Ok(open_capture(job)?.is_take())
+    Ok(job.open_capture()?.is_take())
 }
 
 /// Fixes the chunks, the ids and each chunk's start, and writes them to `plan_dir`.
 pub fn plan_take(job: Job, plan_dir: &Path) -> Result<TakePlan, Failure> {
-    let take = OpenTake::new(job, open_capture(job)?, &VideoIndexes::default())?;
+    let take = OpenTake::new(job, job.open_capture()?, &VideoIndexes::default())?;
     plan::make(&take, PlanDir(plan_dir), plan::Keys::Wanted)
 }
 
@@ -49,7 +50,7 @@ pub fn run_chunk(job: Job, plan_dir: &Path, index: usize, out_dir: &Path) -> Res
 }
 
 /// Writes the report and the previews. `notes_dir` holds the files of every chunk's
-/// [`CHUNK_NOTES_DIR`], or that folder itself; the masks are not needed.
+/// [`CHUNK_NOTES_DIR`]; the masks are not needed.
 pub fn assemble_take(
     job: Job,
     plan_dir: &Path,
@@ -57,12 +58,11 @@ pub fn assemble_take(
     out_dir: &Path,
 ) -> Result<Report, Failure> {
     let (plan, take) = reopen(job, plan_dir)?;
-    let nested = notes_dir.join(CHUNK_NOTES_DIR);
-    let notes_dir = if nested.is_dir() { &nested } else { notes_dir };
+
     assemble::finish(&take, &plan, NotesDir(notes_dir), ResultDir::begin(out_dir, job.capture_dir)?)
 }
 
-pub(crate) fn segment_take(job: Job, capture: Capture, out_dir: &Path) -> Result<Report, Failure> {
+pub(crate) fn segment(job: Job, capture: Capture, out_dir: &Path) -> Result<Report, Failure> {
     let take = OpenTake::new(job, capture, &VideoIndexes::default())?;
     let result = ResultDir::begin(out_dir, job.capture_dir)?;
     let scratch = tempfile::tempdir().map_err(scratch_failure(&std::env::temp_dir()))?;
@@ -81,13 +81,9 @@ pub(crate) fn segment_take(job: Job, capture: Capture, out_dir: &Path) -> Result
     assemble::finish(&take, &plan, notes_dir, result)
 }
 
-fn open_capture(job: Job) -> Result<Capture, Failure> {
-    Capture::open(job.capture_dir, &job.options.input, job.readable_dirs)
-}
-
 fn reopen<'a>(job: Job<'a>, plan_dir: &Path) -> Result<(TakePlan, OpenTake<'a>), Failure> {
     let plan = TakePlan::read(plan_dir)?;
-    let take = OpenTake::new(job, open_capture(job)?, &PlanDir(plan_dir).video_indexes()?)?;
+    let take = OpenTake::new(job, job.open_capture()?, &PlanDir(plan_dir).video_indexes()?)?;
     if plan.frames() != take.take.frames {
         return Err(FailureKind::InvalidCapture
             .because("the take's frames changed while it was being segmented; submit it again"));
@@ -110,12 +106,7 @@ fn scratch_failure<E: Into<Box<dyn std::error::Error + Send + Sync>>>(
 
 fn store<T: serde::Serialize>(path: &Path, value: &T) -> Result<(), Failure> {
     let bytes = postcard::to_allocvec(value).map_err(scratch_failure(path))?;
-    store_bytes(path, &bytes)
-}
-
-fn store_bytes(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let folders = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-    folders.and_then(|()| std::fs::write(path, bytes)).map_err(scratch_failure(path))
+    write_file(path, &bytes)
 }
 
 fn load<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Failure> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hullcut_capture::{PreviewTile, VideoWriter, contact_sheet, encode_jpeg};
+use hullcut_capture::{PreviewTile, VideoWriter, contact_sheet, encode_jpeg, write_file};
 use hullcut_scene::Photo;
 use hullcut_spec::Failure;
 use hullcut_video::{Frame, Labelled};
@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use super::footage::OpenTake;
 use super::notes::NotesDir;
+use super::scratch_failure;
 use super::suspects::SUSPECT_AGREEMENT;
-use super::{scratch_failure, store_bytes};
 
 /// Enough to follow every object, and few enough that the video costs little on any rig.
 const VIDEO_CAMERAS: usize = 4;
@@ -59,7 +59,7 @@ impl Previews {
             contact_sheet(&(0..count).into_par_iter().map(tile).collect::<Vec<_>>())
         };
         if let Some(path) = self.sheet_path.take_if(|_| !labelled.objects.is_empty()) {
-            store_bytes(&path, &encode_jpeg(&sheet_of(frame.views.len()), SHEET_QUALITY))?;
+            write_file(&path, &encode_jpeg(&sheet_of(frame.views.len()), SHEET_QUALITY))?;
         }
         if self.video.is_ok()
             && let Err(fault) = self.film(&sheet_of(frame.views.len().min(VIDEO_CAMERAS)))
