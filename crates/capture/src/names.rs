@@ -3,9 +3,10 @@
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 
+use hullcut_spec::layout::IMAGE_EXTENSIONS;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::pixels::{IMAGE_EXTENSIONS, UNREAD_EXTENSIONS};
+use crate::pixels::UNREAD_EXTENSIONS;
 
 /// What two spellings of a name share: macOS decomposes accents, and Windows ignores case.
 pub(crate) fn key(name: &str) -> String {

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use hullcut_scene::Mask;
+use hullcut_spec::layout::REPORT_FILE;
 use hullcut_spec::{Failure, FailureKind, Report};
 
 use crate::pixels::{cannot_write, write_file};
@@ -18,7 +19,6 @@ use crate::{CaptureFile, PreviewTile, contact_sheet, encode_grey_png, encode_jpe
 /// The hidden file in a result that lists its other files, one path a line.
 pub const MANIFEST: &str = ".hullcut-files";
 const WORK_DIR: &str = ".hullcut-partial";
-const REPORT: &str = "report.json";
 const PREVIEW: &str = "preview.jpg";
 const PREVIEW_QUALITY: u8 = 88;
 
@@ -77,7 +77,7 @@ impl ResultDir {
         };
         // A run that was killed leaves its files here.
         unless_missing(fs::remove_dir_all(&result.staging_dir)).map_err(cannot_write(&work_dir))?;
-        result.check_free(REPORT)?;
+        result.check_free(REPORT_FILE)?;
         result.check_free(PREVIEW)?;
         Ok(result)
     }
@@ -134,7 +134,7 @@ impl ResultDir {
     /// Adds `report.json` and replaces the earlier result with this one.
     pub fn commit(self, report: &Report) -> Result<(), Failure> {
         let text = serde_json::to_string_pretty(report).expect("a report is plain data");
-        self.write(REPORT, (text + "\n").as_bytes())?;
+        self.write(REPORT_FILE, (text + "\n").as_bytes())?;
         self.publish().map_err(cannot_write(&self.out_dir))
     }
 
@@ -148,13 +148,13 @@ impl ResultDir {
     fn publish(&self) -> io::Result<()> {
         let files = self.files();
         self.write_manifest(files.union(&self.earlier_files))?;
-        unless_missing(fs::remove_file(self.out_dir.join(REPORT)))?;
+        unless_missing(fs::remove_file(self.out_dir.join(REPORT_FILE)))?;
         for stale in self.earlier_files.difference(&files) {
             let path = self.out_dir.join(stale);
             unless_missing(fs::remove_file(&path))?;
             remove_empty_dirs(path.ancestors().skip(1).take_while(|dir| *dir != self.out_dir));
         }
-        for file in files.iter().filter(|&file| file != REPORT).chain(files.get(REPORT)) {
+        for file in files.iter().filter(|&file| file != REPORT_FILE).chain(files.get(REPORT_FILE)) {
             let path = self.out_dir.join(file);
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::rename(self.staging_dir.join(file), path)?;

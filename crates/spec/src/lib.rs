@@ -4,6 +4,7 @@
 
 mod failure;
 mod inspection;
+pub mod layout;
 mod options;
 mod progress;
 mod report;

@@ -3,13 +3,10 @@
 use std::collections::HashSet;
 
 use hullcut_spec::Failure;
+use hullcut_spec::layout::{FRAME_FOLDERS, VIDEO_FOLDERS};
 
 use super::adopt_names;
 use crate::{Calibration, CaptureFile, Folder, names};
-
-/// Ours, then Panoptic's.
-const FRAME_FOLDERS: [&str; 2] = ["frames", "hdImgs"];
-const VIDEO_FOLDERS: [&str; 2] = ["videos", "hdVideos"];
 
 #[derive(Default)]
 pub(crate) struct Sequences {

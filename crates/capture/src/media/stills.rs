@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use hullcut_spec::layout::PHOTO_FOLDERS;
 use hullcut_spec::{Failure, InputOptions};
 use image::metadata::Orientation;
 use rayon::prelude::*;
@@ -10,21 +11,7 @@ use super::adopt_names;
 use super::shelves::{Found, Shelves, is_a_mask};
 use crate::{Calibration, CaptureFile, Fault, Folder, Source, names};
 
-/// Where photos are kept, in order of preference. A data set may ship only its reduced copies.
-const PHOTO_FOLDERS: [&str; 11] = [
-    "images",
-    "image",
-    "imgs",
-    "photos",
-    "rgb",
-    "color",
-    "visualize",
-    "input",
-    "images_2",
-    "images_4",
-    "images_8",
-];
-/// With none of those, photos are sought in the whole capture but for folders that start so.
+/// With none of [`PHOTO_FOLDERS`], photos are sought in the whole capture but for folders that start so.
 const NOT_PHOTOS: [&str; 8] =
     ["depth", "exports", "hints", "mask", "plate", "priors", "silhouette", "truth"];
 

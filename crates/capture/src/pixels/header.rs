@@ -7,6 +7,7 @@ use std::io::BufReader;
 
 use hullcut_scene::Raster;
 use hullcut_spec::Failure;
+use hullcut_spec::layout::IMAGE_EXTENSIONS;
 use image::metadata::Orientation;
 use image::{ImageDecoder, ImageFormat, ImageReader};
 
@@ -16,8 +17,6 @@ use crate::{CaptureFile, limits};
 /// Width and height in pixels.
 pub(crate) type Size = (usize, usize);
 
-pub(crate) const IMAGE_EXTENSIONS: [&str; 11] =
-    ["jpg", "jpeg", "jpe", "png", "tif", "tiff", "webp", "ppm", "pgm", "pnm", "exr"];
 /// Photos that are refused by name: four other formats, and then camera RAW.
 pub(crate) const UNREAD_EXTENSIONS: [&str; 21] = [
     "avif", "bmp", "heic", "heif", "3fr", "arw", "cr2", "cr3", "crw", "dng", "fff", "iiq", "nef",

@@ -12,6 +12,4 @@ pub use encode::{
     encode_grey_png, encode_jpeg, encode_rgb_png, write_depth, write_file, write_mask, write_photo,
 };
 pub use header::ImageHeader;
-pub(crate) use header::{
-    IMAGE_EXTENSIONS, Size, UNREAD_EXTENSIONS, is_reduction, resized, transposed,
-};
+pub(crate) use header::{Size, UNREAD_EXTENSIONS, is_reduction, resized, transposed};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use hullcut_scene::Photo;
 use hullcut_spec::Failure;
+use hullcut_spec::layout::VIDEO_EXTENSIONS;
 use image::metadata::Orientation;
 use serde::{Deserialize, Serialize};
 
@@ -13,8 +14,6 @@ use super::ffmpeg::{Tool, ffmpeg, ffprobe, guarded_input};
 use super::sequence::check_frame_count;
 use crate::{CaptureFile, ImageHeader, limits};
 
-const VIDEO_EXTENSIONS: [&str; 11] =
-    ["mp4", "m4v", "mov", "mkv", "webm", "avi", "mts", "m2ts", "ts", "mpg", "mxf"];
 /// Streams without an index are searched by decoding time, which runs ahead of showing time.
 const UNINDEXED_SEEK_MARGIN_S: f64 = 1.0;
 

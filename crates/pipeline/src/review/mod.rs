@@ -21,6 +21,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hullcut_capture::{Capture, Take, encode_jpeg, raster_path, read_mask, write_file};
 use hullcut_scene::{Camera, Mask, Photo};
+use hullcut_spec::layout::REPORT_FILE;
 use hullcut_spec::{Failure, FailureKind, Progress, Report, Stage};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -35,7 +36,6 @@ const THUMBNAIL_SIDE_PX: usize = 640;
 const THUMBNAIL_QUALITY: u8 = 80;
 /// Edges are judged at several times full size, where a lower quality rings.
 const PHOTO_QUALITY: u8 = 92;
-const REPORT: &str = "report.json";
 
 #[derive(Serialize)]
 struct Index<'a> {
@@ -63,7 +63,7 @@ pub fn review_reads(path: &str, is_take: bool, part: usize) -> bool {
     let labelled_frame = || -> Option<usize> {
         path.strip_prefix("labels/")?.strip_suffix(".png")?.rsplit('/').next()?.parse().ok()
     };
-    path == REPORT
+    path == REPORT_FILE
         || !is_take && path.starts_with("masks/")
         || labelled_frame().is_some_and(|frame| frame / FRAMES_PER_PART == part)
 }
@@ -108,9 +108,9 @@ pub fn review(job: Job, result_dir: &Path, part: usize, out_dir: &Path) -> Resul
 
 fn read_report(result_dir: &Path) -> Result<Report, Failure> {
     let unreadable = |cause: &dyn std::fmt::Display| {
-        FailureKind::Io.because(format!("{REPORT}: cannot be read ({cause}); rerun the job"))
+        FailureKind::Io.because(format!("{REPORT_FILE}: cannot be read ({cause}); rerun the job"))
     };
-    let bytes = fs::read(result_dir.join(REPORT)).map_err(|cause| unreadable(&cause))?;
+    let bytes = fs::read(result_dir.join(REPORT_FILE)).map_err(|cause| unreadable(&cause))?;
     serde_json::from_slice(&bytes).map_err(|cause| unreadable(&cause))
 }
 
