@@ -23,17 +23,22 @@ const SAFETY_PX: f32 = 1.0;
 /// Outlines seen from one side hardly bound a volume. So the things that stand out in depth are cut
 /// as in a take's first frame, and become the prior of each view that has none. Each view without a
 /// sensor also gets their depth, which places them in 3D.
-pub fn add_stereo_cues(views: &mut [View], options: &Options) -> Result<(), Failure> {
+///
+/// Returns whether the views now have priors, and none of them is the user's.
+pub fn add_stereo_cues(views: &mut [View], options: &Options) -> Result<bool, Failure> {
     let cameras: Vec<_> = views.iter().map(|view| view.camera.clone()).collect();
     let colour_cameras: Vec<_> = (0..views.len()).filter(|&i| views[i].photo.is_some()).collect();
     let is_stereo =
         colour_cameras.len() > 1 && options.method.uses(Part::Depth) && is_row(&cameras);
-    let Some(key) = middle(&cameras, &colour_cameras).filter(|_| is_stereo) else { return Ok(()) };
+    let Some(key) = middle(&cameras, &colour_cameras).filter(|_| is_stereo) else {
+        return Ok(false);
+    };
     let setup = Setup { views, options, model: &NoModel };
     let found = FootageInMemory(vec![views.to_vec()]).track::<RowTracker>(setup, 1)?.remove(0);
     if found.objects.is_empty() {
-        return Ok(());
+        return Ok(false);
     }
+    let had_priors = views.iter().any(|view| view.prior.is_some());
 
     let factor = reduction_to(&cameras[key], MATCHING_AREA_PX);
     let rig = Rig::new(
@@ -64,7 +69,7 @@ pub fn add_stereo_cues(views: &mut [View], options: &Options) -> Result<(), Fail
         }
         view.prior.get_or_insert_with(|| found.labels.map(|&id| if id == 0 { 0 } else { SUBJECT }));
     });
-    Ok(())
+    Ok(!had_priors)
 }
 
 #[cfg(test)]
@@ -80,7 +85,7 @@ mod tests {
             Scene { width: 400, height: 300, depth: DepthSensors::Registered, ..scene }.render(0);
         let mut views: Vec<_> =
             shots.iter().map(|shot| View { depth: None, ..shot.view.clone() }).collect();
-        add_stereo_cues(&mut views, &Options::default()).unwrap();
+        assert!(add_stereo_cues(&mut views, &Options::default()).unwrap());
         for (view, shot) in views.iter().zip(&shots) {
             let overlap = view.prior.as_ref().unwrap().iou(&shot.mask);
             assert!(overlap > 0.8, "{overlap}");
@@ -98,7 +103,7 @@ mod tests {
     #[test]
     fn a_ring_is_left_alone() {
         let mut views = Scene { width: 64, height: 48, ..Scene::default() }.views(0);
-        add_stereo_cues(&mut views, &Options::default()).unwrap();
+        assert!(!add_stereo_cues(&mut views, &Options::default()).unwrap());
         assert!(views.iter().all(|view| view.depth.is_none() && view.prior.is_none()));
     }
 }
