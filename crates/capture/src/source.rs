@@ -1,6 +1,6 @@
 //! One camera of a still, and the files that hold what it recorded.
 
-use hullcut_scene::{Camera, DepthMap, Photo, Plate, Raster, View};
+use hullcut_scene::{Camera, DepthMap, Mask, Photo, Plate, Raster, SUBJECT, View};
 use hullcut_spec::Failure;
 
 use crate::pixels::{is_reduction, resized};
@@ -17,6 +17,8 @@ pub struct Source {
     pub hints: Option<CaptureFile>,
     pub prior: Option<CaptureFile>,
     pub(crate) depth_step: DepthScale,
+    /// Whether the prior's values are object ids that must be kept.
+    pub(crate) keeps_prior_ids: bool,
     /// The photo's, or a range camera's depth image's.
     pub(crate) header: ImageHeader,
 }
@@ -31,7 +33,7 @@ impl Source {
             depth: self.read_depth()?,
             plate: plate.map(|colour| Plate { colour, noise: None }),
             hints: self.read_overlay(&self.hints, CaptureFile::read_hints)?,
-            prior: self.read_overlay(&self.prior, CaptureFile::read_mask)?,
+            prior: self.read_prior()?,
         })
     }
 
@@ -46,6 +48,16 @@ impl Source {
 
     pub fn files(&self) -> impl Iterator<Item = &CaptureFile> {
         [&self.photo, &self.depth, &self.plate, &self.hints, &self.prior].into_iter().flatten()
+    }
+
+    /// A mask saved as 0 and 1, or as object ids, would otherwise read as all background.
+    fn read_prior(&self) -> Result<Option<Mask>, Failure> {
+        let mut prior = self.read_overlay(&self.prior, CaptureFile::read_mask)?;
+        let is_faint = |prior: &&mut Mask| prior.pixels().iter().all(|&level| level <= SUBJECT / 2);
+        if let Some(prior) = prior.as_mut().filter(|_| !self.keeps_prior_ids).filter(is_faint) {
+            *prior = prior.map(|&id| if id == 0 { 0 } else { SUBJECT });
+        }
+        Ok(prior)
     }
 
     fn read_colours(&self, file: &Option<CaptureFile>) -> Result<Option<Photo>, Failure> {

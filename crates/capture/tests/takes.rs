@@ -109,6 +109,19 @@ fn one_camera_needs_no_calibration_and_two_do() {
 }
 
 #[test]
+fn a_prior_of_small_values_marks_the_subject_unless_they_are_ids() {
+    let dir = capture_with(&[]);
+    add_frames(&dir, "a", 0..2);
+    let prior = Mask::from_fn(SIZE.0, SIZE.1, |x, _| x.min(2) as u8);
+    write_mask(&dir.path().join("priors/a.png"), &prior).unwrap();
+    for (prior_ids, expected) in [(false, [0, 255, 255]), (true, [0, 1, 2])] {
+        let take = open(dir.path(), &TakeOptions { prior_ids, ..TakeOptions::default() }).unwrap();
+        let read = take.reels[0].reader().read_view(0).unwrap().prior.unwrap();
+        assert_eq!(read.pixels()[..3], expected);
+    }
+}
+
+#[test]
 fn seeking_gives_the_frames_that_reading_on_does() {
     for (path, encoding) in [
         ("videos/a.mp4", "-c:v libx264 -g 12 -bf 3 -x264-params open-gop=1"),

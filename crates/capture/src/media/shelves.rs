@@ -153,6 +153,7 @@ impl Shelves {
             photo,
             depth,
             depth_step: calibration.depth_step,
+            keeps_prior_ids: false,
             header,
         })
     }

@@ -149,6 +149,7 @@ impl Shelves {
                 hints: self.unnumbered_hints.find(name)?,
                 prior: self.unnumbered_priors.find(name)?,
                 depth_step,
+                keeps_prior_ids: false,
                 header,
             },
             photos,

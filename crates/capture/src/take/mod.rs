@@ -52,6 +52,7 @@ impl Take {
             span::common_frames(&reels, options.frames.unwrap_or_default(), &mut warnings)?;
         for reel in &mut reels {
             reel.place_unnumbered_marks(frames.start);
+            reel.source.keeps_prior_ids = options.prior_ids;
         }
         let take = Self { reels, frames, is_calibrated: capture.calibration.is_some(), warnings };
         Ok(take.with_rates_checked())
