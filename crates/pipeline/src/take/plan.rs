@@ -30,6 +30,8 @@ pub struct TakePlan {
 pub struct PlannedChunk {
     /// By the numbers in the result's file names.
     pub frames: Range<usize>,
+    /// The frames that it reads: its own, and a few before them.
+    pub read_frames: Range<usize>,
     /// A digest of all that the chunk's files depend on. Chunks with one key have the same files.
     pub key: String,
 }
@@ -94,12 +96,14 @@ pub(super) fn make(take: &OpenTake, dir: PlanDir, keys: Keys) -> Result<TakePlan
         Keys::Unwanted => vec![String::new(); ranges.len()],
     };
     let first = take.take.frames.start;
-    let chunk = |(range, key): (Range<usize>, String)| PlannedChunk {
-        frames: first + range.start..first + range.end,
+    let numbered = |range: Range<usize>| first + range.start..first + range.end;
+    let chunk = |((own, stepped), key)| PlannedChunk {
+        frames: numbered(own),
+        read_frames: numbered(stepped),
         key,
     };
     let plan = TakePlan {
-        chunks: ranges.into_iter().zip(keys).map(chunk).collect(),
+        chunks: ranges.into_iter().zip(stepped).zip(keys).map(chunk).collect(),
         arrangement,
         is_assisted: take.is_assisted.load(Ordering::Relaxed),
         seconds: started.elapsed().as_secs_f64(),
