@@ -55,7 +55,7 @@ impl Source {
         let mut prior = self.read_overlay(&self.prior, CaptureFile::read_mask)?;
         let is_faint = |prior: &&mut Mask| prior.pixels().iter().all(|&level| level <= SUBJECT / 2);
         if let Some(prior) = prior.as_mut().filter(|_| !self.keeps_prior_ids).filter(is_faint) {
-            *prior = prior.map(|&id| if id == 0 { 0 } else { SUBJECT });
+            *prior = prior.without_ids();
         }
         Ok(prior)
     }

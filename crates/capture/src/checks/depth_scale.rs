@@ -1,7 +1,7 @@
 //! Whether depth is in the rig's units. If it is not, it would carve the subject away.
 
 use glam::{DVec2, DVec3};
-use hullcut_scene::{Camera, DepthMap};
+use hullcut_scene::{Camera, DepthMap, quantile};
 use hullcut_spec::Failure;
 use rayon::prelude::*;
 
@@ -30,6 +30,7 @@ const LEAST_MISTAKE: f64 = 1.25;
 /// Depth contradicts the rig if next to all readings are this many times nearer or further than the
 /// point that the cameras face.
 const GROSS_FACTOR: f64 = 4.0;
+const STRAY_SHARE: f32 = 0.01;
 /// Cameras must face that point this well for its distance to mean anything.
 const FACING_RAD: f64 = 15_f64.to_radians();
 
@@ -125,9 +126,9 @@ fn rough_scale<'a>(
         let distance = view.camera.centre_in_world().distance(point);
         scales.extend(view.offsets.iter().map(|offset| distance / offset.length()));
     }
-    scales.sort_by(f64::total_cmp);
-    let stray = scales.len() / 100;
-    Some((scales.get(stray)? / GROSS_FACTOR, scales[scales.len() - 1 - stray] * GROSS_FACTOR))
+    let [least, most] =
+        [STRAY_SHARE, 1.0 - STRAY_SHARE].map(|share| quantile(scales.iter().copied(), share));
+    Some((least? / GROSS_FACTOR, most? * GROSS_FACTOR))
 }
 
 impl<'a> Readings<'a> {

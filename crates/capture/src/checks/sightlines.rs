@@ -1,6 +1,7 @@
 //! The point that most cameras look at, found so that a few wrong poses do not move it.
 
 use glam::{DAffine3, DVec3};
+use hullcut_scene::median;
 
 /// Axes nearer to parallel than this (the sine of 10°) cross too vaguely to count.
 const LEAST_CROSSING_SINE: f64 = 0.17;
@@ -55,14 +56,8 @@ pub(super) fn meeting(lines: &[Sightline]) -> Option<Meeting> {
         .flat_map(|(at, one)| tried[..at].iter().map(move |other| (one, other)));
     let scored = pairs
         .filter_map(|(one, other)| one.crossing(other))
-        .map(|point| (point, median(lines.iter().map(|line| line.miss_rad(point)))));
+        .filter_map(|point| Some((point, median(lines.iter().map(|line| line.miss_rad(point)))?)));
     let (point, miss_rad) = scored.min_by(|left, right| left.1.total_cmp(&right.1))?;
-    let distance = median(lines.iter().map(|line| line.centre.distance(point)));
+    let distance = median(lines.iter().map(|line| line.centre.distance(point)))?;
     Some(Meeting { point, miss_rad, distance })
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }

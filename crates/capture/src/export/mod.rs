@@ -224,7 +224,7 @@ impl<'a> Shot<'a> {
     }
 
     fn mask(&self) -> Mask {
-        self.labels.map(|&id| if id == 0 { 0 } else { SUBJECT })
+        self.labels.without_ids()
     }
 
     fn mask_png(&self) -> &[u8] {

@@ -1,11 +1,11 @@
 //! Each view's depth: from its own sensor, from a range camera, or else from its neighbours.
 
 use hullcut_matching::{Grey, Sight, StereoDepth};
-use hullcut_scene::{DepthMap, Raster, View};
+use hullcut_scene::{DepthMap, Raster, View, median, quantile};
 use rayon::prelude::*;
 
+use super::pixels_of;
 use super::rig::{Link, Rig};
-use super::{pixels_of, quantile};
 
 /// The background's distance is read at this quantile of nearness, so subjects may fill the rest.
 const BACKGROUND_QUANTILE: f32 = 0.2;
@@ -34,13 +34,13 @@ impl Depth {
         let surveyed = nearness.pixels().iter().zip(sight.pixels()).step_by(37);
         let measured =
             surveyed.filter(|(_, sight)| **sight == Sight::Matched).map(|(value, _)| *value);
-        let background = quantile(measured.collect(), BACKGROUND_QUANTILE).unwrap_or(0.0);
+        let background = quantile(measured, BACKGROUND_QUANTILE).unwrap_or(0.0);
         Self { floor: nearness.map(|_| 0.0), nearness, sight, step, background }
     }
 
     fn of_sensor(nearness: Raster<f32>) -> Option<Self> {
         let readings = nearness.pixels().iter().step_by(17).copied().filter(|&value| value > 0.0);
-        let step = SENSOR_ERROR_SHARE * quantile(readings.collect(), 0.5)?;
+        let step = SENSOR_ERROR_SHARE * median(readings)?;
         let sight =
             nearness.map(|&value| if value > 0.0 { Sight::Matched } else { Sight::Unknown });
         Some(Self::new(StereoDepth { nearness, sight }, step))

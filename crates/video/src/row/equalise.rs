@@ -1,10 +1,10 @@
 //! Colour equalisation (Zhang and Ngan 2010, §2), so that one colour model serves every camera.
 
-use hullcut_scene::Photo;
+use hullcut_scene::{Photo, quantile};
 
 use super::depth::Depth;
 use super::rig::Transfer;
-use super::{quantile, survey_of};
+use super::survey_of;
 
 const SURVEY_POINTS: usize = 1_500;
 /// Fewer matches than this say too little, and the photo is left as it is.
@@ -32,9 +32,8 @@ pub(super) fn equalised(
 
 /// Maps the first level of each pair towards the second.
 fn curve(pairs: impl Iterator<Item = [u8; 2]> + Clone) -> [u8; 256] {
-    let levels =
-        [0, 1].map(|side| pairs.clone().map(|pair| f32::from(pair[side])).collect::<Vec<_>>());
-    let knot = |share| levels.clone().map(|levels| quantile(levels, share).unwrap_or_default());
+    let level = |side: usize, share| quantile(pairs.clone().map(|pair| pair[side]), share);
+    let knot = |share| [0, 1].map(|side| f32::from(level(side, share).unwrap_or_default()));
     let mut knots = vec![[0.0, 0.0]];
     knots.extend(KNOTS.map(knot));
     knots.dedup_by(|later, earlier| later[0] <= earlier[0]);

@@ -2,10 +2,10 @@
 //! and the penalty on occluded pixels (Eq. 4).
 
 use hullcut_matching::Sight;
-use hullcut_scene::{Mask, Raster, Rect};
+use hullcut_scene::{Mask, Raster, Rect, median};
 
 use super::depth::{Depth, NOISE_STEPS};
-use super::{pixels_of, quantile, survey_of};
+use super::{pixels_of, survey_of};
 
 const SURVEY_POINTS: usize = 3_000;
 const BINS: usize = 128;
@@ -51,7 +51,7 @@ pub(super) fn nearness_of(
     };
     let near: Vec<_> = all.iter().copied().filter(is_expected).collect();
     let is_enough = near.len() as f32 > LEAST_EXPECTED_SHARE * all.len() as f32;
-    quantile(if is_enough { near } else { all }, 0.5).filter(|&near| near > 0.0)
+    median(if is_enough { near } else { all }).filter(|&near| near > 0.0)
 }
 
 /// The log-odds that each pixel of `window` is the object that is predicted to lie at `nearness`.

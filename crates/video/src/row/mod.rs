@@ -31,7 +31,7 @@ mod steady;
 mod still;
 mod tracker;
 
-use hullcut_scene::{Camera, Rect};
+use hullcut_scene::Rect;
 pub use rig::is_row;
 pub use still::add_stereo_cues;
 pub use tracker::RowTracker;
@@ -54,15 +54,4 @@ fn survey_of(window: Rect, count: usize) -> impl Iterator<Item = (usize, usize)>
     let step = (window.area() / count).isqrt().max(1);
     let columns = move || window.columns().skip(step / 2).step_by(step);
     window.rows().skip(step / 2).step_by(step).flat_map(move |y| columns().map(move |x| (x, y)))
-}
-
-/// The value that `share` of the others lie below.
-fn quantile(mut values: Vec<f32>, share: f32) -> Option<f32> {
-    let rank = (values.len().checked_sub(1)? as f32 * share) as usize;
-    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
-}
-
-/// The least whole factor that brings a camera's image down to `area_px`.
-fn reduction_to(camera: &Camera, area_px: usize) -> usize {
-    ((camera.width * camera.height) as f32 / area_px as f32).sqrt().ceil().max(1.0) as usize
 }

@@ -1,7 +1,7 @@
 //! What is remembered of each object, whether or not it is in sight.
 
 use hullcut_engine::colour::LabColours;
-use hullcut_scene::{Mask, Rect, Rgb, distance_to_px};
+use hullcut_scene::{Mask, Rect, Rgb, distance_to_px, median};
 use serde::{Deserialize, Serialize};
 
 use super::backdrop::Backdrop;
@@ -9,7 +9,7 @@ use super::cast::areas_px;
 use super::layers::{THICKNESS_SHARE, nearness_of};
 use super::mixture::Mixture;
 use super::picture::Picture;
-use super::{pixels_of, quantile, survey_of};
+use super::{pixels_of, survey_of};
 
 /// Zhang and Ngan 2010, §3.2.1.1.
 const OBJECT_COMPONENTS: usize = 5;
@@ -98,8 +98,7 @@ impl Object {
         // What is darker than the floor is far more often a shadow than a missed shoe.
         let on_floor = survey_of(window, COLOUR_SAMPLES)
             .filter(|&at| depth.is_some_and(|depth| depth.is_on_floor(at)));
-        let floor_level =
-            quantile(on_floor.map(|at| picture.grey[at]).collect(), 0.5).unwrap_or(0.0);
+        let floor_level = median(on_floor.map(|at| picture.grey[at])).unwrap_or(0.0);
         let (mut own, mut behind, mut floor) = (Vec::new(), Vec::new(), Vec::new());
         for (pixel, (&away_px, &change)) in
             pixels_of(window).zip(away_px.pixels().iter().zip(change.pixels()))

@@ -5,12 +5,12 @@
 
 use glam::Vec3;
 use hullcut_engine::cut::Pixel;
-use hullcut_scene::{Raster, Rect, box_blur};
+use hullcut_scene::{Raster, Rect, box_blur, quantile};
 
 use super::depth::Depth;
 use super::picture::Picture;
 use super::rig::Transfer;
-use super::{pixels_of, quantile, survey_of};
+use super::{pixels_of, survey_of};
 
 /// A neighbour that sees something this share nearer cannot see the pixel.
 const HIDDEN_SHARE: f32 = 0.12;
@@ -47,7 +47,7 @@ pub(super) fn penalise_mismatch(
             / neighbours.len() as f32
     };
     let surveyed = survey_of(log_odds.bounds(), SURVEY_POINTS).filter(|&at| log_odds[at] > 0.0);
-    let typical = quantile(surveyed.map(mismatch).collect(), TYPICAL_QUANTILE).unwrap_or(0.0);
+    let typical = quantile(surveyed.map(mismatch), TYPICAL_QUANTILE).unwrap_or(0.0);
     let tolerated = TYPICAL_FACTOR * typical + LEAST_MISMATCH;
     let checked: Vec<_> =
         pixels_of(log_odds.bounds()).filter(|&at| log_odds[at] > 0.0 && is_doubtful(at)).collect();

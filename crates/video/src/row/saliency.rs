@@ -2,11 +2,10 @@
 
 use glam::{Affine2, Vec2};
 use hullcut_matching::{Grey, Sight};
-use hullcut_scene::{Component, Raster, box_blur};
+use hullcut_scene::{Component, Raster, box_blur, quantile};
 
 use super::depth::{Depth, NOISE_STEPS};
 use super::picture::Picture;
-use super::quantile;
 use crate::Motion;
 
 /// The smallest object, as a share of the image.
@@ -70,10 +69,10 @@ pub(super) fn near_things(depth: &Depth, free: &Raster<bool>) -> Vec<Thing> {
             && is_level((x, (y + 1).min(height - 1)))
     });
     let thing = |region: Component| {
-        let values: Vec<_> = region.pixels().map(|pixel| depth.nearness[pixel]).collect();
-        let [far, middle, near] = [0.15, 0.5, 0.85].map(|share| quantile(values.clone(), share));
+        let values = || region.pixels().map(|pixel| depth.nearness[pixel]);
+        let [far, middle, near] = [0.15, 0.5, 0.85].map(|share| quantile(values(), share));
         let heights = region.pixels().map(|pixel| depth.nearness[pixel] - depth.floor[pixel]);
-        let is_tall = quantile(heights.collect(), 0.75)? > LEAST_HEIGHT_STEPS * depth.step;
+        let is_tall = quantile(heights, 0.75)? > LEAST_HEIGHT_STEPS * depth.step;
         (is_tall && near? - far? < DEEPEST_SHARE * middle? + noise)
             .then_some(Thing { region, nearness: middle })
     };

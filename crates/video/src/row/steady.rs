@@ -1,9 +1,9 @@
 //! Holding an outline where the picture has not changed, so that noise cannot make it flicker.
 
 use hullcut_matching::Grey;
-use hullcut_scene::{Mask, Raster, box_blur};
+use hullcut_scene::{Mask, Raster, box_blur, median};
 
-use super::{quantile, survey_of};
+use super::survey_of;
 
 /// What the last frame's label counts where nothing has changed.
 const HOLD_LOG_ODDS: f32 = 2.0;
@@ -22,7 +22,7 @@ impl Hold {
         let Some(before) = before else { return Self(now.map(|_| 0.0)) };
         let change = box_blur(&now.zip_map(before, |a, b| (a - b).abs()), 2);
         let surveyed = survey_of(change.bounds(), SURVEY_POINTS).map(|pixel| change[pixel]);
-        let noise = quantile(surveyed.collect(), 0.5).unwrap_or(0.0).min(MOST_NOISE);
+        let noise = median(surveyed).unwrap_or(0.0).min(MOST_NOISE);
         let halving = NOISE_FACTOR * noise + LEAST_CHANGE;
         Self(change.map(|change| HOLD_LOG_ODDS / (1.0 + (change / halving).powi(4))))
     }

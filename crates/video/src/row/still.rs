@@ -1,17 +1,17 @@
 //! Cues for a still from a row of cameras.
 
 use hullcut_matching::{StereoDepth, grey_of};
-use hullcut_scene::{DepthMap, SUBJECT, View, distance_to_px};
+use hullcut_scene::{DepthMap, View, distance_to_px};
 use hullcut_spec::{Failure, Options, Part};
 use rayon::prelude::*;
 
+use super::RowTracker;
 use super::depth::{Depth, measure};
 use super::rig::{Rig, is_row, middle};
-use super::{RowTracker, reduction_to};
 use crate::{FootageInMemory, NoModel, Setup};
 
 /// A still's views are matched at about this size.
-const MATCHING_AREA_PX: usize = 500_000;
+const MATCHING_AREA_PX: usize = 350_000;
 /// Depth this near an outline, in matched pixels, is often the background's.
 const EDGE_PX: usize = 3;
 /// The EM carves away what lies before a reading, trusting it as it would a sensor's. Stereo's are
@@ -40,7 +40,7 @@ pub fn add_stereo_cues(views: &mut [View], options: &Options) -> Result<bool, Fa
     }
     let had_priors = views.iter().any(|view| view.prior.is_some());
 
-    let factor = reduction_to(&cameras[key], MATCHING_AREA_PX);
+    let factor = cameras[key].bounds().reduction_to(MATCHING_AREA_PX);
     let rig = Rig::new(
         cameras.iter().map(|camera| camera.reduced(factor)).collect(),
         &colour_cameras,
@@ -67,7 +67,7 @@ pub fn add_stereo_cues(views: &mut [View], options: &Options) -> Result<bool, Fa
             view.depth =
                 Some(DepthMap::from_fn(width, height, |x, y| inner[(x / factor, y / factor)]));
         }
-        view.prior.get_or_insert_with(|| found.labels.map(|&id| if id == 0 { 0 } else { SUBJECT }));
+        view.prior.get_or_insert_with(|| found.labels.without_ids());
     });
     Ok(!had_priors)
 }

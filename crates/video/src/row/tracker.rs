@@ -18,13 +18,13 @@ use super::key::{Instant, KeyView};
 use super::marks::is_marked;
 use super::opening::{frames_to_look_at, will_move};
 use super::picture::{Picture, pictures};
+use super::pixels_of;
 use super::rig::{Link, Rig, middle};
 use super::side::{Lead, SideView};
-use super::{pixels_of, reduction_to};
 use crate::{Footage, Frame, Labelled, LabelledView, Setup, Sighting, Tracker};
 
-/// Objects are tracked in images of at most this size: 640×480 is halved and 1920×1080 quartered.
-const TRACKING_AREA_PX: usize = 140_000;
+/// Objects are tracked in images of about this size: 640×480 is halved and 1920×1080 quartered.
+const TRACKING_AREA_PX: usize = 120_000;
 
 /// Which camera does what.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,7 +54,12 @@ struct Studio {
 }
 
 fn tracking_reduction(setup: Setup) -> usize {
-    setup.views.iter().map(|view| reduction_to(&view.camera, TRACKING_AREA_PX)).max().unwrap_or(1)
+    setup
+        .views
+        .iter()
+        .map(|view| view.camera.bounds().reduction_to(TRACKING_AREA_PX))
+        .max()
+        .unwrap_or(1)
 }
 
 impl Studio {
