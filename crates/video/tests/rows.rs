@@ -136,6 +136,29 @@ fn sensor_depth_or_a_plate_serves_in_place_of_stereo() {
 }
 
 #[test]
+fn people_are_told_from_a_floor_seen_from_above_and_from_a_corridors_walls() {
+    let shots = shoot(&row(1, 1), 0..4);
+    let figure = shots[0][0].mask.bounds_where(|&label| label != 0).unwrap();
+    // A room's nearness, by the distances right of and below the figure's feet, in focal lengths.
+    let rooms: [fn(f32, f32) -> f32; 2] = [
+        |_, below| 0.25 + 0.15 * below,
+        |right, below| (0.25 + 0.7 * below).max(right.abs()).max(0.08),
+    ];
+    for room in rooms {
+        let mut frames = views_of(&shots);
+        for (view, shot) in frames.iter_mut().flatten().zip(shots.iter().flatten()) {
+            view.depth = Some(Raster::from_fn(320, 240, |x, y| {
+                let right = (x as f32 - figure.left.midpoint(figure.right) as f32) / 288.0;
+                let nearness = room(right, (y as f32 - figure.bottom as f32) / 288.0);
+                1.0 / if shot.mask[(x, y)] == 0 { nearness } else { nearness.max(0.25) }
+            }));
+        }
+        let overlap = mean_iou(&track(frames), &shots);
+        assert!(overlap > 0.88, "{overlap}");
+    }
+}
+
+#[test]
 fn one_camera_follows_only_what_its_first_mask_shows_and_asks_for_one() {
     let mut frames = one_camera(&CROSSING[..9]);
     let refusal = track_with(frames.clone(), &Options::default(), &NoModel, ONE_CHUNK).unwrap_err();

@@ -25,7 +25,7 @@ pub(super) struct Depth {
     pub(super) step: f32,
     /// The nearness of the far wall, or whatever stands for one.
     pub(super) background: f32,
-    /// The nearness at which each ray meets the floor; at most 0 if it does not.
+    /// The nearness at which each ray meets the floor; 0 if it does not.
     pub(super) floor: Raster<f32>,
 }
 

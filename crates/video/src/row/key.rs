@@ -34,7 +34,7 @@ const MOST_FRAMES_UNASSISTED: usize = 7;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KeyView {
     pub(super) cast: Cast,
-    pub(super) floor: Option<Floor>,
+    pub(super) floor: Floor,
     #[serde(with = "stored")]
     pub(super) labels: Mask,
     last: Option<LastFrame>,
@@ -102,7 +102,7 @@ impl KeyView {
     pub(super) fn new(will_move: Raster<bool>) -> Self {
         Self {
             cast: Cast::default(),
-            floor: None,
+            floor: Floor::default(),
             labels: will_move.map(|_| 0),
             last: None,
             backdrop: Backdrop::unseen(will_move.size()),

@@ -50,15 +50,14 @@ impl Lab {
     }
 }
 
-/// Pictures of the key view and of the outer ends of `links`. `floor` is brought up to date; it
-/// stays as it was while the objects hide too much of it.
+/// Pictures of the key view and of the outer ends of `links`. `floor` is brought up to date.
 pub(super) fn pictures(
     rig: &Rig,
     links: &[&Link],
     views: &[View],
     plates: &[Option<EmptyStage>],
     options: &MethodOptions,
-    floor: &mut Option<Floor>,
+    floor: &mut Floor,
 ) -> Vec<Option<Picture>> {
     let is_wanted = |index| index == rig.key || links.iter().any(|link| link.outer == index);
     let wanted =
@@ -67,11 +66,12 @@ pub(super) fn pictures(
     let greys: Vec<_> = photos.iter().map(|photo| photo.as_ref().map(grey_of)).collect();
     let mut depths = measure(rig, links, views, &greys);
 
-    if let Some(depth) = &depths[rig.key] {
-        *floor = Floor::find(depth, &rig.rays[rig.key], *floor).or(*floor);
+    if let Some(depth) = depths[rig.key].as_ref().filter(|_| options.uses(Part::Floor)) {
+        let given = Floor::given(options.floor, &rig.cameras[rig.key]);
+        *floor = given.extended(depth, &rig.rays[rig.key], floor);
     }
     for (index, depth) in depths.iter_mut().enumerate() {
-        if let (Some(depth), Some(floor)) = (depth, floor.filter(|_| options.uses(Part::Floor))) {
+        if let Some(depth) = depth {
             let floor = floor.seen_from(rig.transfer(rig.key, index).to_from_source);
             depth.floor = floor.nearness(&rig.rays[index]);
         }

@@ -13,7 +13,7 @@ const LEAST_AREA_SHARE: f32 = 0.002;
 /// A thing whose near and far parts differ by this share of its distance is a floor or a side wall.
 const DEEPEST_SHARE: f32 = 0.45;
 /// Its top stands this many of the depth's steps before the floor, which noise seldom does.
-const LEAST_HEIGHT_STEPS: f32 = 2.0;
+const LEAST_HEIGHT_STEPS: f32 = 1.0;
 /// An object is nearer than the background by at least this factor.
 const LEAST_RELIEF: f32 = 1.15;
 /// Neighbours whose distances differ by this share belong to different things.

@@ -1,7 +1,7 @@
 //! Holding an outline where the picture has not changed, so that noise cannot make it flicker.
 
 use hullcut_matching::Grey;
-use hullcut_scene::{Mask, Raster, box_blur, median};
+use hullcut_scene::{Mask, Raster, box_blur, quantile};
 
 use super::survey_of;
 
@@ -12,6 +12,7 @@ const NOISE_FACTOR: f32 = 2.0;
 const LEAST_CHANGE: f32 = 0.7;
 /// The noise is the typical change, unless that is so large that the camera must be moving.
 const MOST_NOISE: f32 = 3.0;
+const LOWER_MEDIAN: f32 = 0.5_f32.next_down();
 const SURVEY_POINTS: usize = 1_000;
 
 /// For each pixel, the log-odds that keep its last label.
@@ -22,7 +23,7 @@ impl Hold {
         let Some(before) = before else { return Self(now.map(|_| 0.0)) };
         let change = box_blur(&now.zip_map(before, |a, b| (a - b).abs()), 2);
         let surveyed = survey_of(change.bounds(), SURVEY_POINTS).map(|pixel| change[pixel]);
-        let noise = median(surveyed).unwrap_or(0.0).min(MOST_NOISE);
+        let noise = quantile(surveyed, LOWER_MEDIAN).unwrap_or(0.0).min(MOST_NOISE);
         let halving = NOISE_FACTOR * noise + LEAST_CHANGE;
         Self(change.map(|change| HOLD_LOG_ODDS / (1.0 + (change / halving).powi(4))))
     }

@@ -80,12 +80,7 @@ impl Studio {
     }
 
     /// Every view's picture, or only those that the key view needs.
-    fn pictures(
-        &self,
-        views: &[View],
-        of_all: bool,
-        floor: &mut Option<Floor>,
-    ) -> Vec<Option<Picture>> {
+    fn pictures(&self, views: &[View], of_all: bool, floor: &mut Floor) -> Vec<Option<Picture>> {
         let of_all = of_all || views.iter().any(is_marked);
         let links: Vec<_> =
             self.rig.links.iter().filter(|link| of_all || link.inner == self.rig.key).collect();
@@ -100,7 +95,7 @@ impl Studio {
     }
 
     fn key_picture(&self, frame: &Frame) -> Result<Picture, Failure> {
-        self.pictures(&frame.views, false, &mut None)
+        self.pictures(&frame.views, false, &mut Floor::default())
             .swap_remove(self.rig.key)
             .ok_or_else(|| self.missing_photo())
     }
