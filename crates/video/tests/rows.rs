@@ -163,7 +163,7 @@ fn one_camera_follows_only_what_its_first_mask_shows_and_asks_for_one() {
     let mut frames = one_camera(&CROSSING[..9]);
     let refusal = track_with(frames.clone(), &Options::default(), &NoModel, ONE_CHUNK).unwrap_err();
     assert_eq!(refusal.kind, FailureKind::NoSubject);
-    assert!(refusal.message.contains("priors/cam0/000000.png"), "{refusal}");
+    assert!(refusal.message.contains("priors/cam0.png"), "{refusal}");
 
     frames[0][0].prior = Some(only(&CROSSING[0][0].labels, 1));
     let found = track(frames);
@@ -250,6 +250,18 @@ fn the_model_is_asked_only_without_depth_or_on_request_and_cannot_lose_the_subje
         assert_eq!(lender.0.0.load(Ordering::Relaxed) > 0, is_asked, "{method:?}");
         assert!(mean_iou(&found, &CROSSING) > 0.8, "{method:?}");
     }
+}
+
+#[test]
+fn chunks_do_not_ask_the_model_again() {
+    let mut frames = one_camera(&CROSSING[..9]);
+    frames[0][0].prior = Some(CROSSING[0][0].mask.clone());
+    let looks = [ONE_CHUNK, 5, 2].map(|chunk_frames| {
+        let lender = Lender(Arc::default());
+        track_with(frames.clone(), &Options::default(), &lender, chunk_frames).unwrap();
+        lender.0.0.load(Ordering::Relaxed)
+    });
+    assert!(looks[0] > 0 && looks == [looks[0]; 3], "{looks:?}");
 }
 
 #[test]

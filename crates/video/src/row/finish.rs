@@ -3,12 +3,11 @@
 use glam::{Vec3, Vec4};
 use hullcut_engine::cut::{Band, Contrast};
 use hullcut_scene::{Hint, Mask, Photo, Raster, Rect, Rgb, View};
+use hullcut_spec::Options;
 
-use hullcut_spec::{Options, Part};
-
-use super::key::Advance;
 use super::marks::leaning;
 use super::pixels_of;
+use super::steady::Hold;
 
 /// Each side's colour is a mean of the tracked pixels nearby, with these weights along each axis.
 const FALL_OFF: [f32; 3] = [1.0, 0.7, 0.35];
@@ -26,7 +25,9 @@ const GIVEN_LOG_ODDS: f32 = 50.0;
 /// One view's result at the tracking size.
 pub(super) struct Tracked<'a> {
     pub(super) labels: &'a Mask,
-    pub(super) advance: Advance,
+    /// How well the labels match those that were predicted.
+    pub(super) agreement: f32,
+    pub(super) hold: Hold,
 }
 
 /// `tracked` and `reduced` have `factor` times fewer pixels each way than `view`. `last` is what this
@@ -38,7 +39,7 @@ pub(super) fn full_size(
     (view, last): (&View, Option<&Mask>),
     options: &Options,
 ) -> Mask {
-    let (tracked, hold) = (tracked.labels, &tracked.advance.hold.0);
+    let (tracked, hold) = (tracked.labels, &tracked.hold.0);
     let (width, height) = view.camera.size();
     let mut labels = Mask::filled(width, height, 0);
     let bounds = tracked.bounds_where(|&label| label != 0);
@@ -91,7 +92,7 @@ fn given(view: &View, pixel: (usize, usize), options: &Options) -> f32 {
     match (view.hints.as_ref().map(|hints| hints[pixel]), &view.prior) {
         (Some(Hint::Subject), _) => 2.0,
         (Some(Hint::Background), _) => -2.0,
-        (_, Some(prior)) if options.method.uses(Part::Priors) => leaning(prior[pixel], options),
+        (_, Some(prior)) => leaning(prior[pixel], options),
         _ => 0.0,
     }
 }

@@ -32,11 +32,11 @@ const MOST_FRAMES_UNASSISTED: usize = 7;
 
 /// All that the key view remembers between frames.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct KeyView {
-    pub(super) cast: Cast,
+pub(super) struct KeyView {
+    cast: Cast,
     pub(super) floor: Floor,
     #[serde(with = "stored")]
-    pub(super) labels: Mask,
+    labels: Mask,
     last: Option<LastFrame>,
     backdrop: Backdrop,
     strokes: Strokes,
@@ -86,10 +86,27 @@ impl<'a> Instant<'a> {
     }
 }
 
-pub(super) struct Advance {
+/// What the key view found in one frame: all that the other views and the outline need of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct KeyFrame {
+    /// The labels as runs, since a chunk's frames are stored together.
+    runs: Vec<(u8, u32)>,
+    pub(super) cast: Cast,
+    pub(super) floor: Floor,
     /// How well the labels match those that were predicted.
     pub(super) agreement: f32,
-    pub(super) hold: Hold,
+    /// The camera's movement, if any.
+    pub(super) before_from_now: Option<Affine2>,
+}
+
+impl KeyFrame {
+    pub(super) fn labels(&self, (width, height): (usize, usize)) -> Mask {
+        let mut pixels = Vec::with_capacity(width * height);
+        self.runs
+            .iter()
+            .for_each(|&(id, length)| pixels.resize(pixels.len() + length as usize, id));
+        Mask::from_pixels(width, height, pixels)
+    }
 }
 
 /// The pixels that are well away from every object.
@@ -112,8 +129,7 @@ impl KeyView {
         }
     }
 
-    /// Also returns the camera's movement, if any.
-    pub(super) fn advance(&mut self, instant: &Instant) -> (Advance, Option<Affine2>) {
+    pub(super) fn advance(&mut self, instant: &Instant) -> KeyFrame {
         let (picture, method) = (instant.key, &instant.options.method);
         let (before, motion) = (self.last.take())
             .map(|LastFrame { grey, flow_x_px: x_px, flow_y_px: y_px }| {
@@ -169,7 +185,10 @@ impl KeyView {
             flow_x_px: flow.x_px,
             flow_y_px: flow.y_px,
         });
-        (Advance { agreement, hold }, before_from_now)
+        let runs =
+            self.labels.pixels().chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32));
+        let (cast, floor) = (self.cast.clone(), self.floor.clone());
+        KeyFrame { runs: runs.collect(), cast, floor, agreement, before_from_now }
     }
 
     /// Cuts the objects again, with the present labels as the prediction.

@@ -7,7 +7,8 @@ use hullcut_scene::Mask;
 use super::backdrop::Backdrop;
 use super::claim::{Evidence, Source};
 use super::cut::settle;
-use super::key::{Advance, Instant, clear_of};
+use super::finish::Tracked;
+use super::key::{Instant, clear_of};
 use super::marks::add_given;
 use super::object::ColourModel;
 use super::project::{keep_unshared, project};
@@ -40,7 +41,7 @@ impl SideView {
         link: &Link,
         inner_labels: &Mask,
         lead: &Lead,
-    ) -> Option<Advance> {
+    ) -> Option<Tracked<'_>> {
         let (picture, inner) =
             (instant.pictures[link.outer].as_ref()?, instant.pictures[link.inner].as_ref()?);
         let (outwards, inwards) = (
@@ -70,6 +71,6 @@ impl SideView {
         self.labels = settle(&evidence.claims(lead.models), picture, false);
         self.backdrop.learn(&picture.lab, &clear_of(&self.labels));
         self.last_grey = Some(picture.grey.clone());
-        Some(Advance { agreement: self.labels.iou(&predicted), hold })
+        Some(Tracked { labels: &self.labels, agreement: self.labels.iou(&predicted), hold })
     }
 }

@@ -1,12 +1,14 @@
 //! The row's method as the pipeline drives it.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
 use hullcut_engine::plate::EmptyStage;
+use hullcut_matching::Grey;
 use hullcut_scene::{Mask, Outliner, View};
-use hullcut_spec::{Failure, FailureKind, Method, Options, Part};
+use hullcut_spec::{Failure, FailureKind, Method, Options};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -14,13 +16,14 @@ use super::assist::Assistant;
 use super::cast::areas_px;
 use super::finish::{Tracked, full_size};
 use super::floor::Floor;
-use super::key::{Instant, KeyView};
+use super::key::{Instant, KeyFrame, KeyView};
 use super::marks::is_marked;
 use super::opening::{frames_to_look_at, will_move};
 use super::picture::{Picture, pictures};
 use super::pixels_of;
 use super::rig::{Link, Rig, middle};
 use super::side::{Lead, SideView};
+use super::steady::Hold;
 use crate::{Footage, Frame, Labelled, LabelledView, Setup, Sighting, Tracker};
 
 /// Objects are tracked in images of about this size: 640×480 is halved and 1920×1080 quartered.
@@ -35,9 +38,19 @@ pub struct Roles {
     is_assisted: bool,
 }
 
+/// A chunk's key view. To reach the last chunk, planning follows it through all the others, so they
+/// are given what it found.
+#[derive(Serialize, Deserialize)]
+pub struct Start {
+    planned: VecDeque<KeyFrame>,
+    /// In the last chunk, for the frames after those.
+    live: Option<KeyView>,
+}
+
 pub struct RowTracker {
     studio: Studio,
-    key: KeyView,
+    key: Start,
+    last_key_grey: Option<Grey>,
     /// In the order of the rig's links.
     sides: Vec<SideView>,
     /// Each view's, at full size.
@@ -67,12 +80,7 @@ impl Studio {
         let outliner = if roles.is_assisted { setup.model.outliner()? } else { None };
         let reduction = tracking_reduction(setup);
         let views: Vec<_> = setup.views.iter().map(|view| view.reduced(reduction)).collect();
-        let plate_of = |view: &View| {
-            view.plate
-                .as_ref()
-                .filter(|_| setup.options.method.uses(Part::Plates))
-                .map(EmptyStage::new)
-        };
+        let plate_of = |view: &View| view.plate.as_ref().map(EmptyStage::new);
         let cameras = views.iter().map(|view| view.camera.clone()).collect();
         let rig = Rig::new(cameras, &roles.colour_cameras, roles.key);
         let (plates, options) = (views.iter().map(plate_of).collect(), setup.options.clone());
@@ -112,15 +120,10 @@ impl Studio {
             .map(|(outliner, photo)| Assistant { outliner, photo, reduction: self.reduction });
         Ok(Instant { rig: &self.rig, views, pictures, key, options: &self.options, assistant })
     }
+}
 
-    /// A frame's views reduced by `factor`, without what the options leave out.
-    fn views(&self, frame: &Frame, factor: usize) -> Vec<View> {
-        let mut views: Vec<_> = frame.views.par_iter().map(|view| view.reduced(factor)).collect();
-        if !self.options.method.uses(Part::Priors) {
-            views.iter_mut().for_each(|view| view.prior = None);
-        }
-        views
-    }
+fn reduced_views(frame: &Frame, factor: usize) -> Vec<View> {
+    frame.views.par_iter().map(|view| view.reduced(factor)).collect()
 }
 
 impl Roles {
@@ -136,7 +139,7 @@ impl Roles {
             FailureKind::InvalidCapture.because("no camera has photos; add `frames/` or `videos/`")
         })?;
         let options = &setup.options.method;
-        let has_plate = setup.views[key].plate.is_some() && options.uses(Part::Plates);
+        let has_plate = setup.views[key].plate.is_some();
         let has_depth =
             colour_cameras.len() > 1 || first.views.iter().any(|view| view.depth.is_some());
         // Colour and motion alone lose a subject among look-alikes; depth or a plate holds it.
@@ -150,16 +153,16 @@ impl Roles {
 
 impl Tracker for RowTracker {
     type Shared = Roles;
-    type Start = KeyView;
+    type Start = Start;
 
-    /// The key view resumes exactly; the others need a few frames to learn their backdrops.
+    /// The views beside the key view need a few frames to learn their backdrops.
     const LEAD_IN_FRAMES: usize = 4;
 
     fn plan(
         setup: Setup,
         footage: &dyn Footage,
         chunks: &[Range<usize>],
-        keep: &mut dyn FnMut(KeyView) -> Result<(), Failure>,
+        keep: &mut dyn FnMut(Start) -> Result<(), Failure>,
     ) -> Result<Roles, Failure> {
         let mut ahead =
             footage.read(frames_to_look_at(footage.frame_count()), tracking_reduction(setup));
@@ -172,10 +175,10 @@ impl Tracker for RowTracker {
             let name = &studio.rig.cameras[roles.key].name;
             return Err(FailureKind::NoSubject.because(format!(
                 "camera `{name}` has no stereo neighbour, depth or plate to tell the subject by; \
-                 add a first mask as `priors/{name}/000000.png`"
+                 add a first mask as `priors/{name}.png`"
             )));
         }
-        let is_given = studio.views(&first, 1).iter().any(|view| view.prior.is_some());
+        let is_given = first.views.iter().any(|view| view.prior.is_some());
         let mut key = KeyView::new(match is_given {
             true => picture.grey.map(|_| false),
             false => will_move(&picture, ahead.by_ref().map(|frame| studio.key_picture(&frame?)))?,
@@ -185,52 +188,74 @@ impl Tracker for RowTracker {
             studio.outliner = setup.model.outliner()?;
         }
 
-        let last_start = chunks.last().map_or(0, |chunk| chunk.start);
+        let planned_end = chunks.iter().rev().nth(1).map_or(0, |chunk| chunk.end);
         let read_at = if studio.outliner.is_some() { 1 } else { studio.reduction };
-        let mut frames = (last_start > 0).then(|| footage.read((0..last_start).collect(), read_at));
-        let mut reached = 0;
+        let mut frames =
+            (planned_end > 0).then(|| footage.read((0..planned_end).collect(), read_at));
+        let (mut planned, mut held) = (VecDeque::new(), 0..0);
         for chunk in chunks {
-            for frame in frames.iter_mut().flatten().take(chunk.start - reached) {
+            let wanted = chunk.start..chunk.end.min(planned_end);
+            planned.drain(..wanted.start - held.start);
+            for frame in frames.iter_mut().flatten().take(wanted.end - held.end) {
                 let frame = frame?;
-                let views = studio.views(&frame, studio.reduction / read_at);
+                let views = reduced_views(&frame, studio.reduction / read_at);
                 let pictures = studio.pictures(&views, false, &mut key.floor);
-                key.advance(&studio.instant(&frame, &views, &pictures)?);
+                planned.push_back(key.advance(&studio.instant(&frame, &views, &pictures)?));
             }
-            reached = chunk.start;
-            keep(key.clone())?;
+            held = wanted;
+            let live = (chunk.end > planned_end).then(|| key.clone());
+            keep(Start { planned: planned.clone(), live })?;
         }
         Ok(roles)
     }
 
-    fn resume(setup: Setup, roles: Roles, key: KeyView) -> Result<Self, Failure> {
-        let studio = Studio::new(setup, &roles)?;
+    fn resume(setup: Setup, roles: Roles, key: Start) -> Result<Self, Failure> {
+        let is_assisted = roles.is_assisted && key.live.is_some();
+        let studio = Studio::new(setup, &Roles { is_assisted, ..roles })?;
         let size_of = |camera: usize| studio.rig.cameras[camera].size();
         let sides =
             studio.rig.links.iter().map(|link| SideView::new(size_of(link.outer))).collect();
-        Ok(Self { studio, key, sides, last_labels: vec![None; setup.views.len()] })
+        Ok(Self {
+            studio,
+            key,
+            last_key_grey: None,
+            sides,
+            last_labels: vec![None; setup.views.len()],
+        })
     }
 
     fn step(&mut self, frame: &Frame) -> Result<Labelled, Failure> {
-        let Self { studio, key, sides, last_labels } = self;
-        let views = studio.views(frame, studio.reduction);
-        let pictures = studio.pictures(&views, true, &mut key.floor);
+        let Self { studio, key, last_key_grey, sides, last_labels } = self;
+        let views = reduced_views(frame, studio.reduction);
+        let planned = key.planned.pop_front();
+        let mut floor = planned.as_ref().map(|planned| planned.floor.clone()).unwrap_or_default();
+        let live = key.live.as_mut().filter(|_| planned.is_none());
+        let pictures =
+            studio.pictures(&views, true, live.map_or(&mut floor, |live| &mut live.floor));
         let instant = studio.instant(frame, &views, &pictures)?;
-        let (advance, before_from_now) = key.advance(&instant);
+        let found = planned.or_else(|| Some(key.live.as_mut()?.advance(&instant)));
+        let found = found.expect("a chunk is stepped through no more frames than were planned");
 
+        let grey = &instant.key.grey;
+        let hold = Hold::between(grey, last_key_grey.replace(grey.clone()).as_ref());
+        let labels = &found.labels(grey.size());
         let mut tracked: Vec<_> = views.iter().map(|_| None).collect();
-        tracked[studio.rig.key] = Some(Tracked { labels: &key.labels, advance });
-        let anywhere = sides.iter().map(|side| &side.labels).chain([&key.labels]);
-        let (models, nearnesses) = (key.cast.colour_models(anywhere), key.cast.nearnesses());
-        let lead = Lead { models: &models, nearnesses: &nearnesses, before_from_now };
+        tracked[studio.rig.key] = Some(Tracked { labels, agreement: found.agreement, hold });
+        let anywhere = sides.iter().map(|side| &side.labels).chain([labels]);
+        let (models, nearnesses) = (found.cast.colour_models(anywhere), found.cast.nearnesses());
+        let lead = Lead {
+            models: &models,
+            nearnesses: &nearnesses,
+            before_from_now: found.before_from_now,
+        };
         let mut waiting: Vec<_> = studio.rig.links.iter().zip(sides).collect();
         let is_ready = |link: &Link, tracked: &[Option<Tracked>]| tracked[link.inner].is_some();
         while waiting.iter().any(|(link, _)| is_ready(link, &tracked)) {
             let ready: Vec<_> =
                 waiting.extract_if(.., |(link, _)| is_ready(link, &tracked)).collect();
             let advanced = ready.into_par_iter().filter_map(|(link, side)| {
-                let advance =
-                    side.advance(&instant, link, tracked[link.inner].as_ref()?.labels, &lead)?;
-                Some((link.outer, Tracked { labels: &side.labels, advance }))
+                let inner = tracked[link.inner].as_ref()?.labels;
+                Some((link.outer, side.advance(&instant, link, inner, &lead)?))
             });
             for (view, result) in advanced.collect::<Vec<_>>() {
                 tracked[view] = Some(result);
@@ -255,7 +280,7 @@ impl Tracker for RowTracker {
                 &studio.options,
             );
             *last = Some(labels.clone());
-            LabelledView { labels, agreement: tracked.advance.agreement }
+            LabelledView { labels, agreement: tracked.agreement }
         };
         let finished =
             (&frame.views, &views, &tracked, last_labels).into_par_iter().map(finish).collect();
