@@ -1,7 +1,7 @@
 """Times hullcut's minimum cuts against PyMaxflow's Boykov-Kolmogorov, on the graphs of real runs.
 
     pip install numpy PyMaxflow
-    cargo build --release -p hullcut -p hullcut-mincut --bins --examples
+    cargo build --release -p hullcut -p hullcut-mincut --bins --examples --features save-graphs
     python scripts/compare_mincut.py target/release CAPTURE [OPTIONS OF SEGMENT]...
 
 Both are timed on solving alone, best of three. It fails if any cut's value differs.
@@ -42,7 +42,7 @@ def boykov_kolmogorov(path: Path) -> tuple[int, float]:
 def compare(build: Path, graphs: Path) -> None:
     paths = sorted(path for path in graphs.iterdir() if path.stat().st_size)
     if not paths:
-        sys.exit("the run saved no graphs")
+        sys.exit("the run saved no graphs; build it with --features save-graphs")
     paths = paths[:: -(-len(paths) // MOST_GRAPHS)]
     lines = subprocess.check_output([build / "examples/time_graphs", *paths], text=True)
     ours, theirs = 0.0, 0.0

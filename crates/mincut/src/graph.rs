@@ -72,6 +72,7 @@ impl Graph {
     /// Finds the cheapest split of the nodes and returns its cost. This uses up the links'
     /// weights, so [`clear`](Self::clear) the graph before solving again.
     pub fn solve(&mut self) -> i64 {
+        #[cfg(feature = "save-graphs")]
         crate::record::save(&self.preferences, &self.links);
         self.search.run(&self.preferences, &mut self.links)
     }

@@ -13,6 +13,7 @@
 //! ```
 
 mod graph;
+#[cfg(feature = "save-graphs")]
 mod record;
 mod search;
 
