@@ -1,17 +1,18 @@
 //! A result folder, which changes only when a run has succeeded.
 //!
 //! Files are gathered in a hidden folder inside it and moved into place by `commit`. A manifest
-//! lists what hullcut wrote, so that a rerun removes its own stale files and nobody else's.
+//! lists what hullcut wrote, so that a rerun removes its own stale files and nobody else's. A take
+//! has millions of files, so their names stay on disk.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use hullcut_scene::Mask;
 use hullcut_spec::layout::REPORT_FILE;
 use hullcut_spec::{Failure, FailureKind, Report};
+use walkdir::WalkDir;
 
 use crate::pixels::{cannot_write, write_file};
 use crate::{CaptureFile, PreviewTile, contact_sheet, encode_grey_png, encode_jpeg, names};
@@ -38,8 +39,9 @@ pub struct ResultDir {
     staging_dir: PathBuf,
     /// The folders that `begin` made, innermost first.
     made_dirs: Vec<PathBuf>,
-    earlier_files: BTreeSet<String>,
-    files: Mutex<BTreeSet<String>>,
+    /// The hashes of the earlier result's paths, sorted.
+    earlier_hashes: Vec<u64>,
+    hasher: RandomState,
     _lock: File,
 }
 
@@ -62,21 +64,23 @@ impl ResultDir {
             return Err(refusal(&out_dir, "is being written by another run"));
         }
         let staging_dir = work_dir.join("files");
-        let manifest = fs::read_to_string(out_dir.join(MANIFEST)).unwrap_or_default();
-        let earlier_files =
-            manifest.lines().filter(|path| names::stays_inside(path)).map(String::from).collect();
-        let files = Mutex::default();
+        let hasher = RandomState::new();
+        let mut earlier_hashes: Vec<u64> =
+            listed_in(&out_dir).map(|path| hasher.hash_one(path)).collect();
+        earlier_hashes.sort_unstable();
         let result = Self {
             out_dir,
             capture_dir,
             staging_dir,
             made_dirs,
-            earlier_files,
-            files,
+            earlier_hashes,
+            hasher,
             _lock: lock,
         };
         // A run that was killed leaves its files here.
-        unless_missing(fs::remove_dir_all(&result.staging_dir)).map_err(cannot_write(&work_dir))?;
+        unless_missing(fs::remove_dir_all(&result.staging_dir))
+            .and_then(|()| fs::create_dir(&result.staging_dir))
+            .map_err(cannot_write(&work_dir))?;
         result.check_free(REPORT_FILE)?;
         result.check_free(PREVIEW)?;
         Ok(result)
@@ -146,26 +150,45 @@ impl ResultDir {
     /// The report goes first and comes last, so a folder that has one is whole. The manifest lists
     /// both results meanwhile, so a rerun after a crash here still knows every file for its own.
     fn publish(&self) -> io::Result<()> {
-        let files = self.files();
-        self.write_manifest(files.union(&self.earlier_files))?;
+        let own_list = self.staging_dir.with_file_name("own");
+        write_list(&own_list, self.staged())?;
+        let own = || File::open(&own_list).map(|list| BufReader::new(list).lines());
+        let (both, manifest) = (own_list.with_file_name("both"), self.out_dir.join(MANIFEST));
+        write_list(&both, listed_in(&self.out_dir).map(Ok).chain(own()?))?;
+        fs::rename(both, &manifest)?;
+
         unless_missing(fs::remove_file(self.out_dir.join(REPORT_FILE)))?;
-        for stale in self.earlier_files.difference(&files) {
+        let is_staged = |file: &str| self.staging_dir.join(file).is_file();
+        for stale in listed_in(&self.out_dir).filter(|file| !is_staged(file)) {
             let path = self.out_dir.join(stale);
             unless_missing(fs::remove_file(&path))?;
             remove_empty_dirs(path.ancestors().skip(1).take_while(|dir| *dir != self.out_dir));
         }
-        for file in files.iter().filter(|&file| file != REPORT_FILE).chain(files.get(REPORT_FILE)) {
-            let path = self.out_dir.join(file);
+        for file in own()? {
+            let file = file?;
+            let path = self.out_dir.join(&file);
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::rename(self.staging_dir.join(file), path)?;
         }
-        self.write_manifest(files.iter())
+        fs::rename(own_list, manifest)
     }
 
-    fn write_manifest<'a>(&self, files: impl Iterator<Item = &'a String>) -> io::Result<()> {
-        let draft = self.staging_dir.with_file_name(MANIFEST);
-        fs::write(&draft, files.flat_map(|file| [file.as_str(), "\n"]).collect::<String>())?;
-        fs::rename(draft, self.out_dir.join(MANIFEST))
+    /// The paths that were written, in order of name but for the report, which is last.
+    fn staged(&self) -> impl Iterator<Item = io::Result<String>> {
+        let order = |entry: &walkdir::DirEntry| {
+            (entry.file_name() == REPORT_FILE, entry.file_name().to_owned())
+        };
+        let entries = WalkDir::new(&self.staging_dir).sort_by_key(order).into_iter();
+        entries.filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir())).map(
+            |entry| {
+                let path = entry?.into_path();
+                Ok(path
+                    .strip_prefix(&self.staging_dir)
+                    .unwrap_or(&path)
+                    .to_string_lossy()
+                    .into_owned())
+            },
+        )
     }
 
     fn reserve(&self, path: &str) -> Result<PathBuf, Failure> {
@@ -174,7 +197,7 @@ impl ResultDir {
             return Err(FailureKind::InvalidCapture.because(message));
         }
         self.check_free(path)?;
-        self.files().insert(path.to_owned());
+
         Ok(self.staging_dir.join(path))
     }
 
@@ -185,14 +208,11 @@ impl ResultDir {
         if folder.starts_with(&self.capture_dir) {
             return Err(refusal(&target, "lies inside the capture, which is never written to"));
         }
-        if target.symlink_metadata().is_ok() && !self.earlier_files.contains(path) {
+        let is_ours = self.earlier_hashes.binary_search(&self.hasher.hash_one(path)).is_ok();
+        if !is_ours && target.symlink_metadata().is_ok() {
             return Err(refusal(&target, "was not written by hullcut, and would be overwritten"));
         }
         Ok(())
-    }
-
-    fn files(&self) -> std::sync::MutexGuard<'_, BTreeSet<String>> {
-        self.files.lock().expect("nothing panics while it holds the list")
     }
 }
 
@@ -202,6 +222,20 @@ impl Drop for ResultDir {
         let _ = fs::remove_dir_all(self.out_dir.join(WORK_DIR));
         remove_empty_dirs(self.made_dirs.iter().map(PathBuf::as_path));
     }
+}
+
+/// The paths in a result's manifest, as far as it can be read.
+fn listed_in(out_dir: &Path) -> impl Iterator<Item = String> + use<> {
+    let manifest = File::open(out_dir.join(MANIFEST)).into_iter();
+    let lines =
+        manifest.flat_map(|manifest| BufReader::new(manifest).lines().map_while(Result::ok));
+    lines.filter(|path| names::stays_inside(path))
+}
+
+fn write_list(path: &Path, mut files: impl Iterator<Item = io::Result<String>>) -> io::Result<()> {
+    let mut list = BufWriter::new(File::create(path)?);
+    files.try_for_each(|file| writeln!(list, "{}", file?))?;
+    list.flush()
 }
 
 /// The canonical form of a path that need not exist, and its missing folders, innermost first.

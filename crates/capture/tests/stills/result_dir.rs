@@ -49,6 +49,17 @@ fn a_rerun_removes_its_stale_masks_and_nobody_elses_files() {
 }
 
 #[test]
+fn the_manifest_lists_each_file_once_in_order_and_the_report_last() {
+    let (studio, out) = (Studio::bare("rig_json"), tempfile::tempdir().unwrap());
+    begin_with(out.path(), &studio, &["a", "stale"], 1).unwrap().commit_part().unwrap();
+    let result = begin_with(out.path(), &studio, &["b", "a", "b"], 1).unwrap();
+    ["report.json", "samples.ply"].iter().for_each(|path| result.write(path, b"").unwrap());
+    result.commit_part().unwrap();
+    let manifest = fs::read_to_string(out.path().join(MANIFEST)).unwrap();
+    assert_eq!(manifest, "masks/a.png\nmasks/b.png\nsamples.ply\nreport.json\n");
+}
+
+#[test]
 fn two_runs_cannot_share_a_folder() {
     let (studio, out) = (Studio::bare("rig_json"), tempfile::tempdir().unwrap());
     let first = begin_with(out.path(), &studio, &["a"], 1).unwrap();
