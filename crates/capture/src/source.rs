@@ -1,5 +1,7 @@
 //! One camera of a still, and the files that hold what it recorded.
 
+use std::sync::{Arc, OnceLock};
+
 use hullcut_scene::{Camera, DepthMap, Mask, Photo, Plate, Raster, SUBJECT, View};
 use hullcut_spec::Failure;
 
@@ -19,11 +21,38 @@ pub struct Source {
     pub(crate) depth_step: DepthScale,
     /// Whether the prior's values are object ids that must be kept.
     pub(crate) keeps_prior_ids: bool,
-    /// The photo's, or a range camera's depth image's.
+    /// The camera's first photo, its video, or a range camera's first depth image.
+    pub(crate) first: CaptureFile,
     pub(crate) header: ImageHeader,
+    /// Whether `first` has only 12 of its 16 bits. A dark plate or frame cannot tell by itself.
+    pub(crate) has_twelve_bits: Arc<OnceLock<bool>>,
 }
 
 impl Source {
+    /// A camera with no files yet. `header` is that of `first`.
+    pub(crate) fn new(
+        camera: Camera,
+        first: &CaptureFile,
+        header: ImageHeader,
+        depth_step: DepthScale,
+    ) -> Self {
+        let [photo, depth, plate, hints, prior] = Default::default();
+        let (keeps_prior_ids, first, has_twelve_bits) = (false, first.clone(), Arc::default());
+        Self {
+            camera,
+            photo,
+            depth,
+            plate,
+            hints,
+            prior,
+            depth_step,
+            keeps_prior_ids,
+            first,
+            header,
+            has_twelve_bits,
+        }
+    }
+
     /// Everything that the camera recorded, at full size, with depth in the rig's units.
     pub fn read_view(&self) -> Result<View, Failure> {
         let plate = self.read_colours(&self.plate)?;
@@ -62,7 +91,11 @@ impl Source {
 
     fn read_colours(&self, file: &Option<CaptureFile>) -> Result<Option<Photo>, Failure> {
         let Some(file) = file else { return Ok(None) };
-        let photo = self.in_stored_order(file.read_photo()?, file)?;
+        let has_twelve_bits = || {
+            file.name == self.first.name
+                || *self.has_twelve_bits.get_or_init(|| self.first.fits_twelve_bits())
+        };
+        let photo = self.in_stored_order(file.read_photo_of(has_twelve_bits)?, file)?;
         if photo.size() != self.camera.size() {
             return Err(self.wrong_size(file, photo.size()));
         }

@@ -122,6 +122,24 @@ fn a_prior_of_small_values_marks_the_subject_unless_they_are_ids() {
 }
 
 #[test]
+fn a_dark_plate_or_frame_has_as_many_bits_as_the_cameras_first_photo() {
+    for (first_level, expected) in [(40_000, 3), (4_000, 62)] {
+        let dir = capture_with(&[]);
+        for (path, level) in
+            [("frames/a/0", first_level), ("frames/a/1", 1_000), ("plates/a", 1_000)]
+        {
+            let path = dir.path().join(path).with_extension("png");
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            image::ImageBuffer::from_pixel(4, 3, image::Luma::<u16>([level])).save(path).unwrap();
+        }
+        let reel = &open(dir.path(), &TakeOptions::default()).unwrap().reels[0];
+        let plate = reel.read_empty_stage().unwrap().plate.unwrap().colour;
+        let frame = reel.reader().read_photo(1).unwrap().unwrap();
+        assert_eq!([plate[(0, 0)], frame[(0, 0)]], [[expected; 3]; 2]);
+    }
+}
+
+#[test]
 fn seeking_gives_the_frames_that_reading_on_does() {
     for (path, encoding) in [
         ("videos/a.mp4", "-c:v libx264 -g 12 -bf 3 -x264-params open-gop=1"),

@@ -145,17 +145,11 @@ impl Shelves {
     ) -> Result<Source, Failure> {
         let main = photo.as_ref().or(depth.as_ref()).unwrap_or(&calibration.file);
         let beside = |index| self.beside(index, camera, photo.as_ref());
-        Ok(Source {
-            camera: calibration.camera_for(camera, main, header)?,
-            plate: beside(&self.plates)?,
-            hints: beside(&self.hints)?,
-            prior: beside(&self.priors)?,
-            photo,
-            depth,
-            depth_step: calibration.depth_step,
-            keeps_prior_ids: false,
-            header,
-        })
+        let fitted = calibration.camera_for(camera, main, header)?;
+        let bare = Source::new(fitted, main, header, calibration.depth_step);
+        let (plate, hints, prior) =
+            (beside(&self.plates)?, beside(&self.hints)?, beside(&self.priors)?);
+        Ok(Source { photo, depth, plate, hints, prior, ..bare })
     }
 
     /// A misnamed stroke or plate would otherwise do nothing, and nobody would know why.

@@ -40,6 +40,14 @@ pub fn read_mask(path: &Path) -> Result<Mask, Failure> {
 impl CaptureFile {
     /// Grey becomes RGB, 16 bits become 8, floats are taken as linear light, and alpha is dropped.
     pub fn read_photo(&self) -> Result<Photo, Failure> {
+        self.read_photo_of(|| true)
+    }
+
+    /// A 16-bit image that could hold only 12 bits is taken so if its camera `has_twelve_bits`.
+    pub(crate) fn read_photo_of(
+        &self,
+        has_twelve_bits: impl Fn() -> bool,
+    ) -> Result<Photo, Failure> {
         let (size, reader) = (self.read_header()?.size, self.reader()?);
         match reader.format() {
             Some(ImageFormat::Jpeg) => {
@@ -57,8 +65,15 @@ impl CaptureFile {
                 let pixels = red.into_iter().zip(green).zip(blue);
                 self.raster(size, pixels.map(|((r, g), b)| [r, g, b].map(srgb_from_linear)))
             }
-            _ => self.raster(size, eight_bit_rgb(self.decode()?).as_chunks().0.iter().copied()),
+            _ => {
+                let levels = eight_bit_rgb(self.decode()?, has_twelve_bits);
+                self.raster(size, levels.as_chunks().0.iter().copied())
+            }
         }
+    }
+
+    pub(crate) fn fits_twelve_bits(&self) -> bool {
+        self.decode().is_ok_and(|image| fit_twelve_bits(&image.into_rgb16()))
     }
 
     pub fn read_depth(&self, scale: DepthScale) -> Result<DepthMap, Failure> {
@@ -153,12 +168,16 @@ impl CaptureFile {
     }
 }
 
-fn eight_bit_rgb(image: DynamicImage) -> Vec<u8> {
+fn fit_twelve_bits(levels: &[u16]) -> bool {
+    levels.iter().all(|&level| level < TWELVE_BITS)
+}
+
+fn eight_bit_rgb(image: DynamicImage, has_twelve_bits: impl Fn() -> bool) -> Vec<u8> {
     match image.color().bytes_per_pixel() / image.color().channel_count() {
         1 => image.into_rgb8().into_raw(),
         2 => {
             let levels = image.into_rgb16();
-            let shift = if levels.iter().all(|&level| level < TWELVE_BITS) { 4 } else { 8 };
+            let shift = if fit_twelve_bits(&levels) && has_twelve_bits() { 4 } else { 8 };
             levels.iter().map(|level| (level >> shift) as u8).collect()
         }
         _ => image.into_rgb32f().iter().map(|&light| srgb_from_linear(light)).collect(),

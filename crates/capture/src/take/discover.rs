@@ -142,15 +142,10 @@ impl Shelves {
         };
         Ok(Reel {
             source: Source {
-                camera,
-                photo: None,
-                depth: None,
                 plate: self.plates.find(name)?,
                 hints: self.unnumbered_hints.find(name)?,
                 prior: self.unnumbered_priors.find(name)?,
-                depth_step,
-                keeps_prior_ids: false,
-                header,
+                ..Source::new(camera, main, header, depth_step)
             },
             photos,
             depth,
