@@ -81,6 +81,11 @@ pub(crate) fn list_a_few(names: &[impl AsRef<str>]) -> String {
     }
 }
 
+pub(crate) fn unclaimed_warning(files: &[impl AsRef<str>]) -> Option<String> {
+    (!files.is_empty())
+        .then(|| format!("not used, since no camera has that name: {}", list_a_few(files)))
+}
+
 /// "camera a", or "cameras a, b".
 pub(crate) fn cameras(names: &[&str]) -> String {
     format!("camera{} {}", if names.len() > 1 { "s" } else { "" }, list_a_few(names))

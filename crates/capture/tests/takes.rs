@@ -140,6 +140,32 @@ fn a_dark_plate_or_frame_has_as_many_bits_as_the_cameras_first_photo() {
 }
 
 #[test]
+fn videos_at_two_rates_are_refused_unless_their_lengths_say_otherwise() {
+    let open_with = |encoding| {
+        let dir = capture_with(&["a", "b"]);
+        add_video(&dir, "videos/a.mp4", "");
+        add_video(&dir, "videos/b.mp4", encoding);
+        open(dir.path(), &span("..60"))
+    };
+    assert!(open_with("-r 20").unwrap_err().message.starts_with("videos/b.mp4: runs at 20.000"));
+    assert_eq!(open_with("-r 20 -frames:v 60").unwrap().warnings.len(), 1);
+}
+
+#[test]
+fn a_misnamed_plate_or_folder_of_priors_is_named() {
+    let dir = capture_with(&["a"]);
+    add_frames(&dir, "a", 0..2);
+    for path in ["plates/A.png", "plates/left.png", "priors/a/0.png", "priors/cam_a/0.png"] {
+        write_mask(&dir.path().join(path), &Mask::filled(SIZE.0, SIZE.1, 255)).unwrap();
+    }
+    let warnings = open(dir.path(), &TakeOptions::default()).unwrap().warnings;
+    assert_eq!(
+        warnings,
+        ["not used, since no camera has that name: plates/left.png, priors/cam_a"]
+    );
+}
+
+#[test]
 fn seeking_gives_the_frames_that_reading_on_does() {
     for (path, encoding) in [
         ("videos/a.mp4", "-c:v libx264 -g 12 -bf 3 -x264-params open-gop=1"),

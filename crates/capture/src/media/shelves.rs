@@ -161,8 +161,6 @@ impl Shelves {
             .flat_map(|index| &index.files);
         let unclaimed: Vec<&str> =
             files.map(|(_, file)| file.name.as_str()).filter(|name| !used.contains(name)).collect();
-        (!unclaimed.is_empty() && !sources.is_empty()).then(|| {
-            format!("not used, since no camera has that name: {}", names::list_a_few(&unclaimed))
-        })
+        names::unclaimed_warning(&unclaimed).filter(|_| !sources.is_empty())
     }
 }

@@ -1,5 +1,7 @@
 //! Matching each camera of a take with its files.
 
+use std::collections::HashSet;
+
 use glam::{DAffine3, DVec2};
 use hullcut_scene::{Camera, Intrinsics, Lens};
 use hullcut_spec::{Failure, FailureKind, TakeOptions};
@@ -54,6 +56,25 @@ pub(super) fn reels(
         reel.offset = offset.frames.into();
     }
     Ok(reels)
+}
+
+/// A misnamed stroke or plate would otherwise do nothing, and nobody would know why.
+pub(super) fn unclaimed_warning(
+    capture: &Folder,
+    reels: &[Reel],
+) -> Result<Option<String>, Failure> {
+    let top_of = |reel: &Reel| reel.camera().name.split('/').next().map(names::key);
+    let cameras: HashSet<String> = reels.iter().filter_map(top_of).collect();
+    let mut unclaimed = Vec::new();
+    for name in ["depth", "plates", "plate-videos", "hints", "priors"] {
+        let Some(folder) = capture.subfolder(name)? else { continue };
+        let files = folder.files.iter().filter(|file| file.is_image() || file.is_video());
+        let owned = (files.map(|file| (file, names::without_image_extension(file.stem()))))
+            .chain(folder.subfolders.iter().map(|place| (place, place.base_name())));
+        let strays = owned.filter(|(_, owner)| !cameras.contains(&names::key(owner)));
+        unclaimed.extend(strays.map(|(stray, _)| stray.name.clone()));
+    }
+    Ok(names::unclaimed_warning(&unclaimed))
 }
 
 impl Shelves {

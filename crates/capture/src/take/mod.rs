@@ -28,8 +28,7 @@ pub struct Take {
     pub reels: Vec<Reel>,
     /// The frames to segment, which every camera has.
     pub frames: Range<usize>,
-    /// If not, there is one camera, and its pose and lens are nominal.
-    pub is_calibrated: bool,
+
     pub warnings: Vec<String>,
 }
 
@@ -47,15 +46,15 @@ impl Take {
         known: &VideoIndexes,
     ) -> Result<Self, Failure> {
         let mut reels = discover::reels(capture, options, known)?;
-        let mut warnings = Vec::new();
+        let mut warnings = span::check_rates(&reels)?;
+        warnings.extend(discover::unclaimed_warning(&capture.folder, &reels)?);
         let frames =
             span::common_frames(&reels, options.frames.unwrap_or_default(), &mut warnings)?;
         for reel in &mut reels {
             reel.place_unnumbered_marks(frames.start);
             reel.source.keeps_prior_ids = options.prior_ids;
         }
-        let take = Self { reels, frames, is_calibrated: capture.calibration.is_some(), warnings };
-        Ok(take.with_rates_checked())
+        Ok(Self { reels, frames, warnings })
     }
 
     pub fn video_indexes(&self) -> VideoIndexes {
@@ -65,21 +64,5 @@ impl Take {
     /// Known only for video files.
     pub fn frames_per_second(&self) -> Option<f64> {
         self.reels.iter().find_map(|reel| reel.video()?.index.frames_per_second)
-    }
-
-    fn with_rates_checked(mut self) -> Self {
-        let Some(rate) = self.frames_per_second() else { return self };
-        for video in self.reels.iter().filter_map(Reel::video) {
-            let own = video.index.frames_per_second.unwrap_or(rate);
-            // Stated rates are often wrong, so this cannot be an error.
-            if (own / rate - 1.0).abs() * self.frames.end as f64 > 1.0 {
-                self.warnings.push(format!(
-                    "{} runs at {own:.3} frames a second and the first video at {rate:.3}; frames are \
-                     matched by number, so convert the videos to one rate if that is so",
-                    video.file.name
-                ));
-            }
-        }
-        self
     }
 }

@@ -7,6 +7,9 @@ use hullcut_spec::{Failure, FailureKind, FrameSpan};
 use super::Reel;
 use crate::CaptureFile;
 
+/// Rates that differ by less may be one rate, measured by two clocks.
+const CLOCK_ERROR_SHARE: f64 = 0.02;
+
 /// A video, a folder of photos or a folder of depth images.
 struct Stream<'a> {
     place: &'a CaptureFile,
@@ -35,6 +38,33 @@ fn streams(reel: &Reel) -> impl Iterator<Item = Stream<'_>> {
         frames: (own.start as i64).saturating_sub(reel.offset)
             ..(own.end as i64).saturating_sub(reel.offset),
     })
+}
+
+/// Frames are matched by number, so videos must run at one rate. Stated rates are often wrong, and
+/// get only warnings unless the videos' lengths bear them out.
+pub(super) fn check_rates(reels: &[Reel]) -> Result<Vec<String>, Failure> {
+    let videos = reels.iter().filter_map(Reel::video);
+    let mut timed = videos.filter_map(|video| Some((video, video.index.frames_per_second?)));
+    let mut warnings = Vec::new();
+    let Some((first, first_rate)) = timed.next() else { return Ok(warnings) };
+    for (video, rate) in timed {
+        let by_rate = rate / first_rate - 1.0;
+        let by_length = video.frame_count() as f64 / first.frame_count() as f64 - 1.0;
+        let rates = format!(
+            "runs at {rate:.3} frames a second, and {} at {first_rate:.3}",
+            first.file.name
+        );
+        if by_rate.abs() > CLOCK_ERROR_SHARE && by_length / by_rate > 0.5 {
+            return Err(video.file.invalid(format!("{rates}; convert the videos to one rate")));
+        }
+        if by_rate.abs() * video.frame_count() as f64 > 1.0 {
+            warnings.push(format!(
+                "{} {rates}; if that is so, convert the videos to one rate",
+                video.file.name
+            ));
+        }
+    }
+    Ok(warnings)
 }
 
 pub(super) fn common_frames(
