@@ -27,12 +27,12 @@ impl CaptureFile {
     }
 
     /// The last part of the name.
-    pub fn base_name(&self) -> &str {
+    pub(crate) fn base_name(&self) -> &str {
         names::base_name(&self.name)
     }
 
     /// The last part of the name, without its extension.
-    pub fn stem(&self) -> &str {
+    pub(crate) fn stem(&self) -> &str {
         names::without_extension(self.base_name())
     }
 

@@ -99,7 +99,7 @@ impl Folder {
     }
 
     /// The path from here to a file that was listed below here.
-    pub fn path_to<'a>(&self, file: &'a CaptureFile) -> &'a str {
+    pub(crate) fn path_to<'a>(&self, file: &'a CaptureFile) -> &'a str {
         file.name.strip_prefix(&self.prefix).unwrap_or(&file.name)
     }
 

@@ -9,7 +9,7 @@ mod checks;
 mod export;
 mod file;
 mod folder;
-pub mod limits;
+mod limits;
 mod media;
 mod names;
 mod picture;
@@ -25,9 +25,10 @@ pub use export::{CocoObject, Exporter, LoadObjects, Masked, change_margin};
 pub use file::CaptureFile;
 pub use folder::Folder;
 pub use picture::{DrawnCamera, PreviewTile, contact_sheet, draw_rig, plan_axes, shaded_depth};
+pub(crate) use pixels::encode_grey_png;
 pub use pixels::{
-    DepthScale, ImageHeader, encode_grey_png, encode_jpeg, encode_rgb_png, read_mask, write_depth,
-    write_file, write_mask, write_photo,
+    DepthScale, ImageHeader, encode_jpeg, encode_rgb_png, read_mask, write_depth, write_file,
+    write_mask, write_photo,
 };
 pub use result_dir::{MANIFEST, ResultDir, raster_path};
 pub use source::Source;

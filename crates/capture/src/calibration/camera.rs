@@ -88,7 +88,7 @@ impl CalibratedCamera {
 
 impl Calibration {
     /// The camera of `media`, an image or video of `camera`, at its stored size and pixel order.
-    pub fn camera_for(
+    pub(crate) fn camera_for(
         &self,
         camera: &CalibratedCamera,
         media: &CaptureFile,

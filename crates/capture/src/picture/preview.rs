@@ -3,6 +3,7 @@
 use hullcut_scene::{DepthMap, Mask, Photo, Rgb, View};
 
 use super::canvas::{Canvas, LETTER_WIDTH_PX, PAPER, TEXT};
+use crate::pixels::resized;
 
 /// Large enough to judge an outline by, and small enough that the sheet costs little to encode.
 const TILE_SIDE_PX: usize = 320;
@@ -11,9 +12,17 @@ const SHEET_SIDE_PX: usize = 4096;
 const CAPTION_HEIGHT_PX: usize = 19;
 const GAP_PX: usize = 4;
 const SUSPECT: Rgb = [200, 30, 30];
-/// For object ids 1, 2, …, and round again. A mask's 255 takes the first.
-const OUTLINES: [Rgb; 6] =
-    [[40, 255, 90], [255, 80, 255], [255, 220, 0], [0, 210, 255], [255, 130, 30], [170, 140, 255]];
+/// For object ids 1, 2, …, and round again. A mask's 255 takes the first. The dashboard uses the same.
+const OUTLINES: [Rgb; 8] = [
+    [23, 230, 255],
+    [255, 95, 210],
+    [166, 240, 46],
+    [165, 139, 255],
+    [255, 107, 74],
+    [255, 240, 77],
+    [61, 139, 255],
+    [47, 230, 160],
+];
 
 /// One view of the sheet. It keeps only a small picture, so thousands fit in memory.
 #[derive(Clone, Debug)]
@@ -24,27 +33,15 @@ pub struct PreviewTile {
 }
 
 impl PreviewTile {
-    /// `view` and `mask` may each be at any scale. `mask` may hold object ids.
+    /// `mask` may be at any scale, and may hold object ids.
     pub fn new(view: &View, mask: &Mask, suspect: bool) -> Self {
         let factor = view.camera.width.max(view.camera.height).div_ceil(TILE_SIDE_PX);
-        let backdrop = match (&view.photo, &view.depth) {
+        let photo = match (&view.photo, &view.depth) {
             (Some(photo), _) => photo.reduced(factor),
             (None, Some(depth)) => shaded_depth(&depth.subsampled(factor)),
             (None, None) => Photo::filled(1, 1, PAPER),
         };
-        Self::of_photo(view.camera.name.clone(), &backdrop, mask, suspect)
-    }
-
-    /// `photo` and `mask` may each be at any scale.
-    pub fn of_photo(caption: String, photo: &Photo, mask: &Mask, suspect: bool) -> Self {
-        let photo = photo.reduced(photo.width().max(photo.height()).div_ceil(TILE_SIDE_PX));
-        let (width, height) = photo.size();
-        let ids = Mask::from_fn(width, height, |x, y| {
-            mask[(
-                (2 * x + 1) * mask.width() / (2 * width),
-                (2 * y + 1) * mask.height() / (2 * height),
-            )]
-        });
+        let ((width, height), ids) = (photo.size(), resized(mask, photo.size()));
         let picture = Photo::from_fn(width, height, |x, y| {
             let (left, right) = (x.saturating_sub(1), (x + 1).min(width - 1));
             let (above, below) = (y.saturating_sub(1), (y + 1).min(height - 1));
@@ -56,7 +53,7 @@ impl PreviewTile {
                 _ => photo[(x, y)],
             }
         });
-        Self { caption, suspect, picture }
+        Self { caption: view.camera.name.clone(), suspect, picture }
     }
 }
 

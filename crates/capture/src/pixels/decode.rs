@@ -126,7 +126,7 @@ impl CaptureFile {
     }
 
     /// Green strokes mark the subject and red ones the background.
-    pub fn read_hints(&self) -> Result<Raster<Hint>, Failure> {
+    pub(crate) fn read_hints(&self) -> Result<Raster<Hint>, Failure> {
         let image = self.decode()?.into_rgba8();
         let hints = image.as_chunks().0.iter().map(|&[red, green, blue, alpha]| {
             let leads = |one: u8, other: u8| one.saturating_sub(other.max(blue)) >= STROKE_LEAD;

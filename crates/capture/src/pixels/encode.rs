@@ -14,7 +14,7 @@ pub(crate) const PHOTO_QUALITY: u8 = 95;
 const MILLIMETRES_PER_METRE: f32 = 1000.0;
 
 /// An 8-bit grey PNG of a mask, a matte or labels.
-pub fn encode_grey_png(mask: &Mask) -> Vec<u8> {
+pub(crate) fn encode_grey_png(mask: &Mask) -> Vec<u8> {
     // Most rows of a mask repeat the one above, and the fast deflate packs only runs of zeros.
     encode_png(mask.pixels(), mask.size(), ColorType::Grayscale, BitDepth::Eight, Filter::Up)
 }

@@ -37,7 +37,7 @@ pub struct ImageHeader {
 
 impl ImageHeader {
     /// The header of something that is shown as it is stored.
-    pub fn of_size(size: Size) -> Self {
+    pub(crate) fn of_size(size: Size) -> Self {
         Self { size, orientation: Orientation::NoTransforms }
     }
 

@@ -19,7 +19,7 @@ const UNINDEXED_SEEK_MARGIN_S: f64 = 1.0;
 
 impl CaptureFile {
     /// Whether its extension is that of a video that can be read.
-    pub fn is_video(&self) -> bool {
+    pub(crate) fn is_video(&self) -> bool {
         VIDEO_EXTENSIONS.contains(&self.extension().as_str())
     }
 }
