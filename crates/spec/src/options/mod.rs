@@ -48,8 +48,12 @@ impl Options {
                 return Err(invalid(format!("unknown option `{name}`; did you mean `{nearest}`?")));
             }
             // Serde's errors lose the field's name under `flatten`, so each is tried alone.
-            serde_json::from_value::<Self>(serde_json::json!({ name: value }))
-                .map_err(|cause| invalid(format!("option `{name}`: {cause}")))?;
+            serde_json::from_value::<Self>(serde_json::json!({ name: value })).map_err(
+                |cause| {
+                    let cause = cause.to_string().replace("a sequence", "a list in [ ]");
+                    invalid(format!("option `{name}`: {cause}"))
+                },
+            )?;
         }
         let options = Self::deserialize(&given).map_err(|cause| invalid(cause.to_string()))?;
         options.validate()?;
@@ -132,6 +136,8 @@ mod tests {
         let refusal = |options| read(options).unwrap_err().message;
         assert!(refusal(json!({"methd": "em"})).contains("did you mean `method`"));
         assert!(refusal(json!({"method": "sam"})).starts_with("option `method`: unknown variant"));
+        assert!(refusal(json!({"floor": "0,0,1,0"})).contains(r#"such as {"up": "#));
+        assert!(refusal(json!({"export": "coco"})).ends_with("expected a list in [ ]"));
         assert!(refusal(json!({"samples": 3})).contains("`samples` must be"));
     }
 }

@@ -10,7 +10,7 @@ use crate::Failure;
 
 /// The points `X` with `min <= axes·X <= max`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = r#"a box such as {"min": [-1, -1, 0], "max": [1, 1, 2]}"#)]
 pub struct Volume {
     pub min: [f64; 3],
     pub max: [f64; 3],
@@ -47,7 +47,7 @@ impl FromStr for Volume {
 
 /// The plane `up·X = height`. The subject is on the side that `up` points to.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = r#"a plane such as {"up": [0, 0, 1], "height": 0}"#)]
 pub struct Floor {
     pub up: [f64; 3],
     pub height: f64,

@@ -11,7 +11,7 @@ const MOST_POINTS: usize = 50_000;
 const WIDEST_RADIUS_PX: f32 = 1_000.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "an object with camera, label, points and radius_px")]
 pub struct Stroke {
     pub camera: String,
     /// In a take, the frame as the result numbers it.
