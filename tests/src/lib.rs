@@ -5,6 +5,7 @@ mod client;
 pub mod desk;
 mod garage;
 mod process;
+mod relay;
 mod served;
 mod stack;
 
@@ -18,6 +19,7 @@ pub use client::{Answer, Client};
 pub use desk::files_below;
 pub use garage::Garage;
 pub use process::Service;
+pub use relay::Relay;
 pub use served::Served;
 pub use stack::Stack;
 

@@ -4,7 +4,8 @@ use std::error::Error;
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use hullcut_queue::Garbage;
+use hullcut_queue::{Garbage, in_time};
+use tokio::time::timeout;
 
 use crate::routes::health;
 use crate::state::AppState;
@@ -12,6 +13,8 @@ use crate::state::AppState;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(60);
 const CHECK_INTERVAL: Duration = Duration::from_secs(30);
+/// Deleting long takes can mean millions of rows.
+const EXPIRY_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 const FOLDERS_AT_ONCE: i64 = 4;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -41,7 +44,7 @@ async fn repeat<F: Future<Output = Chore>>(chore: &str, interval: Duration, work
 /// Deletes the files of abandoned attempts, deleted jobs and deleted uploads.
 async fn sweep(state: &AppState) -> Chore {
     loop {
-        let folders = state.queue.claim_garbage(FOLDERS_AT_ONCE).await?;
+        let folders = in_time(state.queue.claim_garbage(FOLDERS_AT_ONCE)).await?;
         if folders.is_empty() {
             return Ok(());
         }
@@ -53,15 +56,17 @@ async fn sweep_folder(state: &AppState, garbage: Garbage) -> Chore {
     if !garbage.is_in_use {
         state.store.delete_all(&garbage.folder(state.store.root())).await?;
     }
-    Ok(state.queue.mark_swept(&garbage).await?)
+    Ok(in_time(state.queue.mark_swept(&garbage)).await?)
 }
 
 async fn expire(state: &AppState) -> Chore {
     if let Some(days) = state.config.retention_days {
-        while let jobs @ 1.. = state.queue.delete_expired(DAY * days.get()).await? {
+        while let jobs @ 1.. =
+            timeout(EXPIRY_TIMEOUT, state.queue.delete_expired(DAY * days.get())).await??
+        {
             tracing::info!(jobs, "deleted jobs past their retention");
         }
     }
-    state.queue.delete_unused_uploads().await?;
+    in_time(state.queue.delete_unused_uploads()).await?;
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
-use hullcut_queue::QueueError;
+use hullcut_queue::{QueueError, in_time};
 use serde::Serialize;
 
 use crate::state::AppState;
@@ -25,7 +25,7 @@ pub(crate) fn follow<T: Followed>(state: AppState, first: T) -> Response {
     let changes = stream::unfold((state, first.clone()), async |(state, last)| {
         while !last.has_ended() {
             tokio::time::sleep(T::POLL_INTERVAL).await;
-            match last.reread(&state).await {
+            match in_time(last.reread(&state)).await {
                 Ok(now) if now != last => return Some((now.clone(), (state, now))),
                 Err(QueueError::NotFound(_)) => break,
                 // The stream outlasts a restart of the database.

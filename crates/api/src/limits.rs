@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
-use hullcut_queue::Queue;
+use hullcut_queue::{Queue, in_time};
 use tokio::sync::Mutex;
 use uuid::Uuid;
 
@@ -52,7 +52,7 @@ impl Limits {
         let length = match &mut *slot {
             Some(length) if length.counted_at.elapsed() < COUNT_LIFETIME => length,
             stale => {
-                let (queued, running) = queue.unfinished_jobs(project_id).await?;
+                let (queued, running) = in_time(queue.unfinished_jobs(project_id)).await?;
                 let jobs = (queued + running) as usize;
                 stale.insert(QueueLength { jobs, counted_at: Instant::now() })
             }

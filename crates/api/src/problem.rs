@@ -124,8 +124,12 @@ impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         let code = match error {
             StoreError::NotFound(_) => Code::CaptureNotFound,
-            StoreError::NotAllowed(_) | StoreError::NoCredentials => Code::CaptureNotAllowed,
-            StoreError::BadName(_) | StoreError::Archived(_) => Code::InvalidRequest,
+            StoreError::NotAllowed(_) | StoreError::Denied { .. } | StoreError::NoCredentials => {
+                Code::CaptureNotAllowed
+            }
+            StoreError::BadName(_) | StoreError::OddKey(_) | StoreError::Archived(_) => {
+                Code::InvalidRequest
+            }
             StoreError::Source(_) => Code::MalformedRequest,
             StoreError::Unavailable { .. } => {
                 tracing::error!(%error, "request failed");

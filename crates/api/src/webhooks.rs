@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use hullcut_queue::{QueueError, Webhook};
+use hullcut_queue::{QueueError, Webhook, in_time};
 use prometheus::{IntCounterVec, register_int_counter_vec};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, StatusCode, redirect};
@@ -74,7 +74,8 @@ pub(crate) async fn run(state: &AppState, client: Option<Client>) {
     loop {
         let room = (DELIVERIES_AT_ONCE - deliveries.len()) as i64;
         // An outage of the database is reported by the readiness check.
-        for webhook in state.queue.claim_webhooks(room, TIMEOUT * 2).await.unwrap_or_default() {
+        let due = in_time(state.queue.claim_webhooks(room, TIMEOUT * 2)).await;
+        for webhook in due.unwrap_or_default() {
             deliveries.spawn(deliver(state.clone(), client.clone(), webhook));
         }
         tokio::select! {
@@ -99,9 +100,9 @@ async fn deliver(state: AppState, client: Client, webhook: Webhook) -> Result<()
     tracing::info!(webhook_id = %webhook.id, tries = webhook.tries, answer, "webhook {outcome}");
     match wait {
         Some(&seconds) => {
-            state.queue.postpone_webhook(webhook.id, Duration::from_secs(seconds)).await
+            in_time(state.queue.postpone_webhook(webhook.id, Duration::from_secs(seconds))).await
         }
-        None => state.queue.remove_webhook(webhook.id).await,
+        None => in_time(state.queue.remove_webhook(webhook.id)).await,
     }
 }
 

@@ -4,11 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hullcut_spec::Failure;
+use hullcut_spec::layout::is_litter;
 
 use crate::{CaptureFile, limits, names};
-
-/// Besides hidden files, which cover `.DS_Store` and `._*`.
-const LITTER: [&str; 4] = ["thumbs.db", "desktop.ini", "__macosx", "@eadir"];
 
 /// A folder's files and subfolders, each in natural order (`2` before `10`).
 #[derive(Clone, Debug)]
@@ -56,7 +54,7 @@ impl Folder {
         for entry in entries {
             let entry = entry.map_err(|cause| folder.place.unreadable(cause))?;
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with('.') || LITTER.contains(&name.to_lowercase().as_str()) {
+            if is_litter(&name) {
                 continue;
             }
             let file = CaptureFile {

@@ -13,7 +13,7 @@ use uuid::Uuid;
 use crate::endings::lock_job;
 use crate::job::job_columns;
 use crate::projects::parse_roots;
-use crate::{Job, JobKind, Queue, QueueError, Result};
+use crate::{Job, JobKind, Queue, QueueError, Result, in_time};
 
 const WORK_CHANNEL: &str = "hullcut_work";
 /// The least time between one process's notifications, however fast jobs arrive.
@@ -177,7 +177,7 @@ impl Queue {
             let _turn = gate.turn.lock().await;
             gate.is_pending.store(false, Ordering::Release);
             let notify = sqlx::query("SELECT pg_notify($1, '')").bind(WORK_CHANNEL);
-            if let Err(error) = notify.execute(&pool).await {
+            if let Err(error) = in_time(async { Ok(notify.execute(&pool).await?) }).await {
                 tracing::debug!(%error, "workers will find the work when they poll");
             }
             tokio::time::sleep(WAKE_SPACING).await;

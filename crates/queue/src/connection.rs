@@ -19,6 +19,8 @@ const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
 /// A connection that has just worked is not tested again, which saves a round trip under load.
 const TRUSTED_IDLE_TIME: Duration = Duration::from_millis(100);
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
+/// A thousand times what a routine query takes.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 /// A process that freezes inside a transaction holds its job's lock until Postgres cuts it off.
 /// `tasks` swings between empty and huge faster than statistics follow, and a plan made for the
 /// empty table would read all of the huge one on each claim. No query runs long enough for JIT.
@@ -80,6 +82,12 @@ impl From<sqlx::Error> for QueueError {
     }
 }
 
+/// Bounds a routine call. A query in flight when the database fails over may never be answered,
+/// which must not end a loop or keep a lock for good.
+pub async fn in_time<T>(call: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(ANSWER_TIMEOUT, call).await.unwrap_or(Err(QueueError::Unreachable))
+}
+
 #[derive(Clone)]
 pub struct Queue {
     pub(crate) pool: PgPool,
@@ -98,6 +106,14 @@ impl Queue {
             .before_acquire(|connection, meta| {
                 Box::pin(async move {
                     Ok(meta.idle_for < TRUSTED_IDLE_TIME || connection.ping().await.is_ok())
+                })
+            })
+            // sqlx waits for ever on a returned connection, which would cost the pool a place for
+            // each one that has gone silent.
+            .after_release(|connection, _| {
+                Box::pin(async move {
+                    let answer = tokio::time::timeout(CHECK_TIMEOUT, connection.ping()).await;
+                    answer.map_err(std::io::Error::from)?.map(|()| true)
                 })
             })
             .after_connect(|connection, _| {

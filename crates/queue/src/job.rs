@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use chrono::{DateTime, Utc};
-use hullcut_spec::{Failure, Method, Options, Progress, Report};
+use hullcut_spec::{Method, Options, Progress, Report};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 use uuid::Uuid;
+
+use crate::JobError;
 
 /// The report has them all; a job's row keeps enough to show.
 const MOST_WARNINGS: usize = 20;
@@ -127,28 +129,6 @@ impl JobState {
 impl fmt::Display for JobState {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.name())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct JobError {
-    /// A stable name for the cause, such as `invalid_capture`.
-    pub code: String,
-    /// Names the file, the cause and the mend.
-    pub message: String,
-}
-
-impl JobError {
-    pub fn new(code: &str, message: impl fmt::Display) -> Self {
-        // A message may quote a damaged file, and Postgres cannot store U+0000.
-        Self { code: code.to_owned(), message: message.to_string().replace('\0', "\u{fffd}") }
-    }
-}
-
-impl From<Failure> for JobError {
-    fn from(failure: Failure) -> Self {
-        let code = serde_json::json!(failure.kind);
-        Self::new(code.as_str().expect("a kind of failure is a name"), failure.message)
     }
 }
 

@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use prometheus::{IntCounterVec, IntGaugeVec, register_int_counter_vec, register_int_gauge_vec};
+use strum::VariantArray;
 
-use crate::{Job, JobKind, JobState};
+use crate::{FailureCode, Job, JobKind, JobState};
 
 fn counters(name: &str, help: &str, labels: &[&str]) -> IntCounterVec {
     register_int_counter_vec!(name, help, labels).expect("each metric is registered once")
@@ -26,24 +27,6 @@ static DEPENDENCIES: LazyLock<IntGaugeVec> = LazyLock::new(|| {
         .expect("each metric is registered once")
 });
 
-const FAILURE_CODES: [&str; 15] = [
-    "invalid_capture",
-    "invalid_options",
-    "limit_exceeded",
-    "no_common_volume",
-    "no_subject",
-    "capture_not_found",
-    "capture_not_allowed",
-    "storage_unavailable",
-    "database_unavailable",
-    "io",
-    "model_unavailable",
-    "out_of_memory",
-    "crashed",
-    "stalled",
-    "worker_lost",
-];
-
 /// A counter that first appears at 1 has no rate, so each starts at 0.
 pub(crate) fn publish_counters() {
     for kind in [JobKind::Segment, JobKind::Inspect, JobKind::Review] {
@@ -52,8 +35,8 @@ pub(crate) fn publish_counters() {
             FINISHED.with_label_values(&[kind.name(), outcome.name()]);
         }
     }
-    for code in FAILURE_CODES {
-        FAILURES.with_label_values(&[code]);
+    for code in FailureCode::VARIANTS {
+        FAILURES.with_label_values(&[code.name()]);
     }
     for reason in ["fault", "crash", "lease_expired", "handed_back"] {
         RETRIES.with_label_values(&[reason]);
@@ -68,7 +51,7 @@ pub(crate) fn count_finished(jobs: &[Job]) {
     for job in jobs {
         FINISHED.with_label_values(&[job.kind.name(), job.state.name()]).inc();
         if let Some(error) = &job.error {
-            FAILURES.with_label_values(&[&error.code]).inc();
+            FAILURES.with_label_values(&[error.code.name()]).inc();
         }
     }
 }

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use crate::claim::{HeldTask, lock_attempt};
 use crate::endings::{Ending, end_jobs};
-use crate::{Attempt, JobError, Queue, Result, metrics};
+use crate::{Attempt, FailureCode, JobError, Queue, Result, metrics};
 
 /// One crash may be bad luck; three are the job's doing.
 const MOST_CRASHES: i32 = 3;
@@ -55,7 +55,7 @@ impl Setback {
     fn of_lost_worker(task: &HeldTask) -> Self {
         let message = "the worker stopped answering; if this job keeps losing workers, give them \
                        more memory";
-        let error = JobError::new("worker_lost", message);
+        let error = FailureCode::WorkerLost.because(message);
         if task.computing { Self::Crash(error) } else { Self::Fault(error) }
     }
 }
@@ -114,7 +114,7 @@ impl Queue {
                 let ended = end_jobs(&mut tx, &[job_id], Ending::Failed(error)).await?;
                 tx.commit().await?;
                 metrics::count_finished(&ended);
-                tracing::warn!(%job_id, error.code, error.message, "job failed");
+                tracing::warn!(%job_id, error.code = error.code.name(), error.message, "job failed");
             }
             Verdict::Requeue { crashes, faults, delay, error } => {
                 let query = sqlx::query(
@@ -162,7 +162,7 @@ mod tests {
 
     #[test]
     fn each_kind_of_setback_has_its_own_number_of_retries() {
-        let error = JobError::new("code", "message");
+        let error = FailureCode::Io.because("message");
         assert!(delays(&Setback::BadInput(error.clone())).is_empty());
         assert_eq!(delays(&Setback::Crash(error.clone())), [Duration::ZERO; 2]);
 

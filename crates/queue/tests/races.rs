@@ -7,6 +7,7 @@ use futures::future::join_all;
 use hullcut_postgres::{Cluster, Durability};
 use hullcut_queue::{Attempt, Chunk, DatabaseConfig, JobState, Lane, Outcome, Queue};
 use hullcut_queue::{ResultFile, Source, Step, Submission};
+use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use uuid::Uuid;
 
@@ -15,7 +16,7 @@ const LONG: Duration = Duration::from_secs(600);
 struct Fixture {
     queue: Queue,
     submission: Submission,
-    _server: (Cluster, TempDir),
+    server: (Cluster, TempDir),
 }
 
 impl Fixture {
@@ -27,7 +28,7 @@ impl Fixture {
         let project_id = queue.save_project("studio", None).await.unwrap().id;
         let webhook_url = Some("https://hooks.studio.test/".to_owned());
         let submission = Submission { project_id, webhook_url, ..Submission::default() };
-        Self { queue, submission, _server: (cluster, dir) }
+        Self { queue, submission, server: (cluster, dir) }
     }
 
     async fn claim(&self, lease: Duration) -> Option<Attempt> {
@@ -139,4 +140,19 @@ async fn workers_at_once_run_each_task_once_and_end_each_batch_and_take_once() {
     assert_eq!(queue.unfinished_jobs(submission.project_id).await.unwrap(), (0, 1));
     assert!(fixture.drain().await.iter().map(|attempt| attempt.step).eq([Step::Assemble]));
     assert_eq!(fixture.files(&plan).await.len(), 9);
+}
+
+/// Planned for one row, `IN (… LIMIT)` runs its subquery again for each row, and so takes them all.
+#[tokio::test]
+async fn a_claim_keeps_its_limit_when_the_statistics_are_stale() {
+    let fixture = Fixture::start().await;
+    let mut sql = PgConnection::connect(&fixture.server.0.url()).await.unwrap();
+    let grow = "INSERT INTO garbage (id, area)
+            SELECT gen_random_uuid(), 'results' FROM generate_series(1, 20);
+        INSERT INTO outbox (project_id, url, body) SELECT id, '', '' FROM projects, generate_series(1, 20)";
+    for statements in [grow, "DELETE FROM garbage; DELETE FROM outbox; ANALYZE", grow] {
+        sqlx::raw_sql(statements).execute(&mut sql).await.unwrap();
+    }
+    assert_eq!(fixture.queue.claim_garbage(2).await.unwrap().len(), 2);
+    assert_eq!(fixture.queue.claim_webhooks(2, LONG).await.unwrap().len(), 2);
 }

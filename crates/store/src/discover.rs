@@ -1,16 +1,11 @@
 //! Telling captures from the folders that hold them, by file names alone.
 
-use std::path::Path;
-
 use futures::{StreamExt, TryStreamExt, stream};
+use hullcut_spec::layout::{self, CALIBRATION_EXTENSIONS, COLMAP_FOLDER};
 
 use crate::store::TRANSFERS_AT_ONCE;
 use crate::{Listing, Location, Store, StoreError};
 
-const PICTURE_FOLDERS: [&str; 6] = ["images", "frames", "videos", "depth", "sparse", "rgb"];
-const PICTURE_ENDINGS: [&str; 13] =
-    ["jpg", "jpeg", "png", "tif", "tiff", "webp", "ppm", "exr", "mp4", "mov", "mkv", "avi", "webm"];
-const CALIBRATION_ENDINGS: [&str; 8] = ["json", "xml", "xmp", "yml", "yaml", "toml", "sfm", "txt"];
 /// One picture beside a note is a thumbnail, not a capture.
 const FEWEST_LOOSE_PICTURES: usize = 2;
 /// Deeper than show, day, stage, setup and take; it also ends a loop of links.
@@ -26,19 +21,24 @@ pub struct Subfolder {
 impl Listing {
     /// Whether this looks like a capture. Only a worker can tell whether it is a sound one.
     pub fn is_capture(&self) -> bool {
-        let is_one_of = |name: &str, names: &[&str]| names.contains(&&*name.to_ascii_lowercase());
-        let count = |endings: &[&str]| {
-            let found = self.files.iter().filter_map(|name| Path::new(name).extension()?.to_str());
-            found.filter(|ending| is_one_of(ending, endings)).count()
+        let files = || self.files.iter().filter(|name| !layout::is_litter(name));
+        let is_telling = |folder: &String| {
+            layout::is_recording_folder(folder) || layout::is_one_of(folder, &[COLMAP_FOLDER])
         };
-        self.folders.iter().any(|name| is_one_of(name, &PICTURE_FOLDERS))
-            || self.files.iter().any(|name| name.to_ascii_lowercase().starts_with("transforms"))
-            || count(&PICTURE_ENDINGS) >= FEWEST_LOOSE_PICTURES && count(&CALIBRATION_ENDINGS) > 0
+        let is_transforms = |name: &String| {
+            name.to_ascii_lowercase().starts_with("transforms")
+                && layout::has_extension(name, &["json"])
+        };
+        self.folders.iter().any(is_telling)
+            || files().any(is_transforms)
+            || files().filter(|name| layout::is_image_or_video(name)).count()
+                >= FEWEST_LOOSE_PICTURES
+                && files().any(|name| layout::has_extension(name, &CALIBRATION_EXTENSIONS))
     }
 
-    /// The folders but for hidden ones, such as `.snapshot` and `@eaDir` on a file server.
+    /// The folders but for hidden ones, such as `.snapshot` and `@Recycle` on a file server.
     pub fn visible_folders(&self) -> impl Iterator<Item = &String> {
-        self.folders.iter().filter(|name| !name.starts_with(['.', '@']) && *name != "__MACOSX")
+        self.folders.iter().filter(|name| !name.starts_with('@') && !layout::is_litter(name))
     }
 }
 
@@ -52,7 +52,11 @@ impl Store {
     ) -> Result<Vec<Subfolder>, StoreError> {
         let described = stream::iter(names).map(|name| async move {
             let location = parent.join(&name);
-            let listing = self.list_if_admitted(&location, roots).await?;
+            let listing = match self.list_if_admitted(&location, roots).await {
+                // It must not hide its neighbours, and opening it gives the cause.
+                Err(StoreError::Denied { .. }) => Some(Listing::default()),
+                listing => listing?,
+            };
             Ok(listing.map(|listing| Subfolder {
                 name,
                 location,

@@ -12,6 +12,13 @@ pub enum StoreError {
     NotFound(String),
     #[error("{0} is outside the folders and prefixes that this project may read")]
     NotAllowed(String),
+    /// The storage itself refuses to show a capture. Trying again cannot help.
+    #[error("hullcut is refused access to {location} ({cause}); let it list and read there")]
+    Denied { location: String, cause: String },
+    #[error(
+        "{0} cannot be a file's path; rename it without `//`, `..`, `\\` or control characters"
+    )]
+    OddKey(String),
     #[error("{0} cannot name a file: it is too long, or a file and a folder would share a name")]
     BadName(String),
     #[error(
@@ -68,11 +75,14 @@ impl Operation {
 
     pub(crate) fn failed_on(self, path: &Path, cause: io::Error) -> StoreError {
         use io::ErrorKind::{AlreadyExists, InvalidFilename, IsADirectory};
-        use io::ErrorKind::{NotADirectory, NotFound};
+        use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
         let path = path.display().to_string();
         match (self, cause.kind()) {
             (Self::List | Self::Read, NotFound | NotADirectory | InvalidFilename) => {
                 StoreError::NotFound(path)
+            }
+            (Self::List | Self::Read, PermissionDenied) => {
+                StoreError::Denied { location: path, cause: cause.to_string() }
             }
             (Self::Write, AlreadyExists | NotADirectory | IsADirectory | InvalidFilename) => {
                 StoreError::BadName(path)

@@ -178,11 +178,12 @@ impl Key<'_> {
         Ok(())
     }
 
-    pub(crate) async fn presign(&self, lifetime: Duration) -> Result<String, StoreError> {
+    /// `None` with temporary credentials: the link would end with them, perhaps within seconds.
+    pub(crate) async fn presign(&self, lifetime: Duration) -> Result<Option<String>, StoreError> {
         let expiry = PresigningConfig::expires_in(lifetime).expect("links last less than a week");
         let request = self.s3.public_client.get_object().bucket(self.bucket).key(&self.key);
         let signed = request.presigned(expiry).await.map_err(self.failed(Operation::Read))?;
-        Ok(signed.uri().to_owned())
+        Ok(Some(signed.uri().to_owned()).filter(|url| !url.contains("X-Amz-Security-Token=")))
     }
 
     fn failed<E>(&self, operation: Operation) -> impl FnOnce(E) -> StoreError
@@ -194,6 +195,10 @@ impl Key<'_> {
             match (operation, error.code()) {
                 (Operation::List | Operation::Read, Some("NoSuchKey" | "NoSuchBucket")) => {
                     StoreError::NotFound(location)
+                }
+                (Operation::List | Operation::Read, Some("AccessDenied")) => {
+                    let cause = error.message().unwrap_or("AccessDenied").to_owned();
+                    StoreError::Denied { location, cause }
                 }
                 (_, Some("KeyTooLongError")) => StoreError::BadName(location),
                 (_, Some("InvalidObjectState")) => StoreError::Archived(location),

@@ -6,6 +6,7 @@ use std::pin::Pin;
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use hullcut_spec::layout::is_image_or_video;
 use tokio::fs;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncWriteExt, BufWriter};
 
@@ -75,15 +76,25 @@ impl Store {
         }
     }
 
+    /// Being refused the store's own files is a fault for the operator to mend, not a bad capture.
+    fn blame(&self, operation: Operation, at: &Location) -> impl Fn(StoreError) -> StoreError {
+        let is_own = self.root.contains(at);
+        move |error| match error {
+            StoreError::Denied { location, cause } if is_own => operation.failed(location, cause),
+            error => error,
+        }
+    }
+
     pub(crate) fn has_s3(&self) -> bool {
         self.s3.is_some()
     }
 
     pub async fn list(&self, location: &Location) -> Result<Listing, StoreError> {
-        let mut listing = match self.target(location, "")? {
-            Target::Path(dir) => folder::list(&dir).await?,
-            Target::Key(prefix) => prefix.list().await?,
+        let listing = match self.target(location, "")? {
+            Target::Path(dir) => folder::list(&dir).await,
+            Target::Key(prefix) => prefix.list().await,
         };
+        let mut listing = listing.map_err(self.blame(Operation::List, location))?;
         for names in [&mut listing.folders, &mut listing.files] {
             names.retain(|name| is_plain_path(name));
             names.sort_unstable();
@@ -93,11 +104,17 @@ impl Store {
 
     /// Every file below `location`, sorted by path. Links are left out, and so are S3 keys that no
     /// folder could hold: those with `..`, and the empty ones that some tools write for folders.
+    /// A picture with such a key is an error, since a result would silently be made without it.
     pub async fn walk(&self, location: &Location) -> Result<Vec<Entry>, StoreError> {
-        let mut files = match self.target(location, "")? {
-            Target::Path(dir) => folder::walk(&dir).await?,
-            Target::Key(prefix) => prefix.walk().await?,
+        let files = match self.target(location, "")? {
+            Target::Path(dir) => folder::walk(&dir).await,
+            Target::Key(prefix) => prefix.walk().await,
         };
+        let mut files = files.map_err(self.blame(Operation::List, location))?;
+        let is_odd = |file: &&Entry| !is_plain_path(&file.path) && is_image_or_video(&file.path);
+        if let Some(picture) = files.iter().find(is_odd) {
+            return Err(StoreError::OddKey(format!("{location}{}", picture.path)));
+        }
         let parents = files.iter().flat_map(|file| Path::new(&file.path).ancestors().skip(1));
         let folders: HashSet<&Path> = parents.collect();
         let folders: HashSet<PathBuf> = folders.into_iter().map(Path::to_owned).collect();
@@ -107,10 +124,11 @@ impl Store {
     }
 
     pub async fn read(&self, location: &Location, path: &str) -> Result<Download, StoreError> {
-        match self.target(location, path)? {
+        let download = match self.target(location, path)? {
             Target::Path(path) => folder::read(&path).await,
             Target::Key(key) => key.read().await,
-        }
+        };
+        download.map_err(self.blame(Operation::Read, location))
     }
 
     /// Writes one file, whole or not at all.
@@ -128,13 +146,14 @@ impl Store {
     }
 
     pub async fn delete_all(&self, location: &Location) -> Result<(), StoreError> {
-        match self.target(location, "")? {
+        let deleted = match self.target(location, "")? {
             Target::Path(dir) => folder::delete_all(&dir).await,
             Target::Key(prefix) => prefix.delete_all().await,
-        }
+        };
+        deleted.map_err(self.blame(Operation::Delete, location))
     }
 
-    /// A link that needs no credentials, or `None` for a file in a folder.
+    /// A link that needs no credentials, or `None` if the storage cannot give one that lasts.
     pub async fn presign(
         &self,
         location: &Location,
@@ -143,7 +162,7 @@ impl Store {
     ) -> Result<Option<String>, StoreError> {
         match self.target(location, path)? {
             Target::Path(_) => Ok(None),
-            Target::Key(key) => key.presign(lifetime).await.map(Some),
+            Target::Key(key) => key.presign(lifetime).await,
         }
     }
 

@@ -4,7 +4,8 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use hullcut_store::{Location, Store, StoreConfig, StoreError};
+use hullcut_spec::layout::{FRAME_FOLDERS, PHOTO_FOLDERS, VIDEO_FOLDERS};
+use hullcut_store::{Listing, Location, Store, StoreConfig, StoreError};
 
 /// A store inside the root `captures/`, which also has `outside/` beside it.
 async fn studio(dir: &Path) -> (Store, [Location; 1]) {
@@ -53,4 +54,18 @@ async fn a_write_that_is_cut_short_leaves_the_old_file() {
     assert!(matches!(store.write(store.root(), "a/b", source).await, Err(StoreError::Source(_))));
     assert_eq!(fs::read(dir.path().join("a/b")).unwrap(), b"old");
     assert_eq!(store.walk(store.root()).await.unwrap().len(), 1);
+}
+
+#[test]
+fn every_layout_that_the_readers_know_counts_as_a_capture() {
+    let is_capture = |folders: &[&str], files: &[&str]| {
+        let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+        Listing { folders: owned(folders), files: owned(files) }.is_capture()
+    };
+    for folder in [&PHOTO_FOLDERS[..], &FRAME_FOLDERS, &VIDEO_FOLDERS].concat() {
+        assert!(is_capture(&[&folder.to_uppercase()], &[]), "{folder}");
+    }
+    assert!(is_capture(&[], &["a.PGM", "b.PGM", "cameras.bin"]));
+    assert!(!is_capture(&["take 1"], &["._poster.jpg", "poster.jpg", "notes.txt"]));
+    assert!(!is_capture(&["take 1"], &["transforms explained.pdf"]));
 }

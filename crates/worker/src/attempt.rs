@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hullcut_pipeline::REVIEW_PART_FRAMES;
-use hullcut_queue::{Attempt, Job, JobState, Outcome, QueueError, Setback};
+use hullcut_queue::{Attempt, Job, JobState, Outcome, QueueError, Setback, in_time};
 use hullcut_spec::{Progress, Report};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -63,7 +63,7 @@ pub(crate) async fn run(
             () = task.keep_lease() => recording.await,
         };
         // Its folder may have been swept while it was still writing.
-        if !is_kept && let Err(error) = worker.queue.discard_attempt(*id).await {
+        if !is_kept && let Err(error) = in_time(worker.queue.discard_attempt(*id)).await {
             tracing::debug!(%error, "the folder is left to the second sweep");
         }
     };
@@ -131,7 +131,8 @@ impl Task<'_> {
         let job = Job { state: JobState::Succeeded, ..self.attempt.job.clone() };
         if job.prepare_review
             && let Ok(part) = (first_frame / REVIEW_PART_FRAMES).try_into()
-            && let Err(error) = self.worker.queue.submit_review(&job, part, UNASKED_PRIORITY).await
+            && let Err(error) =
+                in_time(self.worker.queue.submit_review(&job, part, UNASKED_PRIORITY)).await
         {
             tracing::warn!(%error, "could not queue the review");
         }

@@ -5,9 +5,11 @@
 
 mod attempt;
 mod config;
+mod deferred;
 mod engine;
 mod lane;
 mod metrics;
+mod preset;
 mod probes;
 mod scratch;
 mod setback;

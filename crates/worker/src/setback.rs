@@ -2,7 +2,7 @@
 
 use std::io;
 
-use hullcut_queue::{JobError, QueueError, Setback};
+use hullcut_queue::{FailureCode, QueueError, Setback};
 use hullcut_spec::Failure;
 use hullcut_store::{InvalidLocation, StoreError};
 
@@ -10,12 +10,12 @@ use hullcut_store::{InvalidLocation, StoreError};
 pub(crate) struct Stop(pub(crate) Setback);
 
 impl Stop {
-    pub(crate) fn bad_input(code: &str, message: impl std::fmt::Display) -> Self {
-        Self(Setback::BadInput(JobError::new(code, message)))
+    pub(crate) fn bad_input(code: FailureCode, message: impl std::fmt::Display) -> Self {
+        Self(Setback::BadInput(code.because(message)))
     }
 
-    fn fault(code: &str, message: impl std::fmt::Display) -> Self {
-        Self(Setback::Fault(JobError::new(code, message)))
+    fn fault(code: FailureCode, message: impl std::fmt::Display) -> Self {
+        Self(Setback::Fault(code.because(message)))
     }
 }
 
@@ -29,29 +29,31 @@ impl From<Failure> for Stop {
 impl From<StoreError> for Stop {
     fn from(error: StoreError) -> Self {
         match error {
-            StoreError::NotAllowed(_) => Self::bad_input("capture_not_allowed", error),
-            StoreError::BadName(_) | StoreError::Archived(_) => {
-                Self::bad_input("invalid_capture", error)
+            StoreError::NotAllowed(_) | StoreError::Denied { .. } => {
+                Self::bad_input(FailureCode::CaptureNotAllowed, error)
             }
-            _ => Self::fault("storage_unavailable", error),
+            StoreError::BadName(_) | StoreError::OddKey(_) | StoreError::Archived(_) => {
+                Self::bad_input(FailureCode::InvalidCapture, error)
+            }
+            _ => Self::fault(FailureCode::StorageUnavailable, error),
         }
     }
 }
 
 impl From<InvalidLocation> for Stop {
     fn from(error: InvalidLocation) -> Self {
-        Self::bad_input("capture_not_found", error)
+        Self::bad_input(FailureCode::CaptureNotFound, error)
     }
 }
 
 impl From<QueueError> for Stop {
     fn from(error: QueueError) -> Self {
-        Self::fault("database_unavailable", error)
+        Self::fault(FailureCode::DatabaseUnavailable, error)
     }
 }
 
 impl From<io::Error> for Stop {
     fn from(error: io::Error) -> Self {
-        Self::fault("io", format!("the worker's machine failed: {error}"))
+        Self::fault(FailureCode::Io, format!("the worker's machine failed: {error}"))
     }
 }

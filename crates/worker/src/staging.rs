@@ -1,28 +1,29 @@
 //! Getting a job's capture into a folder that the pipeline can read.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
-use hullcut_queue::{Attempt, Job, JobKind, Setback, Source, upload_folder};
-use hullcut_store::{Location, StoreError};
+use hullcut_queue::{Attempt, FailureCode, Job, JobKind, Setback, Source, upload_folder};
+use hullcut_store::{Location, Store, StoreError};
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
+use crate::deferred::{DeferredFrames, FrameOfFile, deferrable};
 use crate::engine::LocalCapture;
+use crate::preset::{is_lent, overlay};
 use crate::scratch::ScratchDir;
 use crate::setback::Stop;
 use crate::worker::Worker;
 
-/// What belongs to one shot, and so never comes from a preset, even if that is a whole capture.
-const SHOT_FOLDERS: [&str; 6] = ["images", "frames", "videos", "depth", "hints", "priors"];
 /// Long enough to bridge another project's turn between two chunks of a take.
 const KEPT_UNUSED_FOR: Duration = Duration::from_secs(300);
 const MOST_KEPT_UNUSED: usize = 2;
 
-/// The captures that this worker has fetched, so that a take is fetched once for all its chunks.
+/// The captures that this worker has fetched, so that a take's chunks share what they all read.
 #[derive(Default)]
 pub(crate) struct Stage(Mutex<HashMap<Key, Slot>>);
 
@@ -43,6 +44,7 @@ pub(crate) struct Staged {
     source: String,
     dir: ScratchDir,
     plan: OnceCell<()>,
+    deferred: Option<DeferredFrames>,
 }
 
 fn key(job: &Job) -> Key {
@@ -102,13 +104,18 @@ impl std::ops::Deref for StagedHandle {
 impl Staged {
     async fn fetch(worker: &Worker, attempt: &Attempt) -> Result<Self, Stop> {
         let (job, dir) = (&attempt.job, worker.scratch.new_dir()?);
-        let mut fetcher = Fetcher { worker, roots: attempt.roots(), readable_dirs: Vec::new() };
-        fetcher.readable_dirs.push(dir.path().to_owned());
+        let mut fetcher = Fetcher {
+            worker,
+            roots: attempt.roots(),
+            readable_dirs: vec![dir.path().to_owned()],
+            deferred: None,
+        };
         let source = Source::parse(&job.capture)?;
-        let mut capture_dir = fetcher.fetch(&source, dir.path().join("capture"), |_| true).await?;
+        let part = Part::Capture { attempt, scratch_dir: dir.path() };
+        let mut capture_dir = fetcher.fetch(&source, dir.path().join("capture"), part).await?;
         if let Some(files) = job.preset_files.as_deref().filter(|_| source != Source::Sample) {
             let files = Source::parse(files)?;
-            let preset_dir = fetcher.fetch(&files, dir.path().join("preset"), is_shared).await?;
+            let preset_dir = fetcher.fetch(&files, dir.path().join("preset"), Part::Preset).await?;
             capture_dir = overlay(&capture_dir, &preset_dir, dir.path().join("both"))?;
         }
         let capture = LocalCapture {
@@ -116,7 +123,20 @@ impl Staged {
             readable_dirs: fetcher.readable_dirs,
             is_sample: source == Source::Sample,
         };
-        Ok(Self { capture, source: job.capture.clone(), dir, plan: OnceCell::new() })
+        let deferred = fetcher.deferred;
+        Ok(Self { capture, source: job.capture.clone(), dir, plan: OnceCell::new(), deferred })
+    }
+
+    /// Must come before these frames of a planned take are read.
+    pub(crate) async fn fetch_frames(
+        &self,
+        store: &Store,
+        frames: Range<usize>,
+    ) -> Result<(), Stop> {
+        match &self.deferred {
+            Some(deferred) => deferred.fetch(store, frames).await,
+            None => Ok(()),
+        }
     }
 
     /// The take's plan, which `fetch` is asked for once.
@@ -146,19 +166,27 @@ struct Fetcher<'a> {
     worker: &'a Worker,
     roots: Vec<Location>,
     readable_dirs: Vec<PathBuf>,
+    deferred: Option<DeferredFrames>,
+}
+
+/// What a source is to its job, which decides the files that are copied.
+enum Part<'a> {
+    Capture { attempt: &'a Attempt, scratch_dir: &'a Path },
+    Preset,
 }
 
 impl Fetcher<'_> {
-    /// A folder is read where it is. From S3, the `wanted` paths are copied to `copy_dir`.
+    /// A folder is read where it is. From S3, files are copied to `copy_dir`.
     async fn fetch(
         &mut self,
         source: &Source,
         copy_dir: PathBuf,
-        wanted: fn(&str) -> bool,
+        part: Part<'_>,
     ) -> Result<PathBuf, Stop> {
         let store = &self.worker.store;
-        let missing =
-            || Stop::bad_input("capture_not_found", format!("there are no files at {source}"));
+        let missing = || {
+            Stop::bad_input(FailureCode::CaptureNotFound, format!("there are no files at {source}"))
+        };
         let stop =
             |error| if let StoreError::NotFound(_) = error { missing() } else { error.into() };
         // The roots and the links may have changed since the submission, so they are checked again.
@@ -193,39 +221,32 @@ impl Fetcher<'_> {
         if files.is_empty() {
             return Err(missing());
         }
-        files.retain(|file| wanted(&file.path));
         // A prefix may have the store below it, with the files of other projects.
         if location.contains(store.root()) {
             files.retain(|file| !store.root().contains(&location.join(&file.path)));
         }
-        let files = files.into_iter().map(|file| (location.clone(), file.path));
-        tokio::fs::create_dir_all(&copy_dir).await?;
-        store.download(files.collect(), &copy_dir).await?;
-        Ok(copy_dir)
-    }
-}
-
-/// Whether a preset lends the file at `path` to captures.
-fn is_shared(path: &str) -> bool {
-    let top = path.split('/').next().unwrap_or(path);
-    !SHOT_FOLDERS.iter().any(|folder| folder.eq_ignore_ascii_case(top))
-}
-
-/// Makes `dir` a folder of links to what is in the capture, and to what only the preset has.
-fn overlay(capture_dir: &Path, preset_dir: &Path, dir: PathBuf) -> std::io::Result<PathBuf> {
-    let mut links = HashMap::new();
-    for (from, is_preset) in [(preset_dir, true), (capture_dir, false)] {
-        for entry in std::fs::read_dir(from)? {
-            let entry = entry?;
-            let name = entry.file_name().to_string_lossy().to_lowercase();
-            if !is_preset || is_shared(&name) {
-                links.insert(name, (entry.path(), dir.join(entry.file_name())));
+        let frame_of = match part {
+            Part::Capture { attempt, scratch_dir } => {
+                deferrable(self.worker, attempt, scratch_dir).await?
+            }
+            Part::Preset => {
+                files.retain(|file| is_lent(&file.path));
+                FrameOfFile::new()
+            }
+        };
+        let (mut now, mut later) = (Vec::new(), Vec::new());
+        for file in files {
+            match frame_of.get(&file.path) {
+                Some(&frame) => later.push((frame, file.path)),
+                None => now.push((location.clone(), file.path)),
             }
         }
+        tokio::fs::create_dir_all(&copy_dir).await?;
+        store.download(now, &copy_dir).await?;
+        if !later.is_empty() {
+            self.deferred =
+                Some(DeferredFrames::stand_in(location, copy_dir.clone(), later).await?);
+        }
+        Ok(copy_dir)
     }
-    std::fs::create_dir(&dir)?;
-    for (target, link) in links.into_values() {
-        std::os::unix::fs::symlink(target, link)?;
-    }
-    Ok(dir)
 }

@@ -4,9 +4,11 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use hullcut_pipeline::{CHUNK_NOTES_DIR, RESULT_MANIFEST, review_reads};
+use hullcut_pipeline::{
+    CHUNK_NOTES_DIR, RESULT_MANIFEST, REVIEW_PART_FRAMES, TakePlan, review_reads,
+};
 use hullcut_queue::{
-    Attempt, JobKind, Outcome, QueueError, Setback, Step, Summary, attempt_folder,
+    Attempt, JobKind, Outcome, QueueError, Setback, Step, Summary, attempt_folder, in_time,
 };
 use hullcut_spec::{Options, Report};
 use hullcut_store::{Location, StoreError};
@@ -115,7 +117,7 @@ impl Task<'_> {
     async fn another_worker_is_idle(&self) {
         loop {
             tokio::time::sleep(IDLE_WORKER_POLL_INTERVAL).await;
-            let workers = self.worker.queue.workers(None).await.unwrap_or_default();
+            let workers = in_time(self.worker.queue.workers(None)).await.unwrap_or_default();
             if workers.iter().any(|other| !other.busy && other.id != self.worker.id) {
                 return;
             }
@@ -134,13 +136,18 @@ impl Task<'_> {
                 let part = job.review_part.unwrap_or_default() as usize;
                 let reviewed_id = job.parent_id.ok_or(QueueError::NotFound("job to review"))?;
                 self.fetch_result(reviewed_id, part, in_dir).await?;
+                let frames = part * REVIEW_PART_FRAMES..(part + 1) * REVIEW_PART_FRAMES;
+                staged.fetch_frames(&self.worker.store, frames).await?;
                 Work::Review { result_dir: in_dir.to_owned(), part }
             }
             (JobKind::Segment, Step::Start) => Work::SegmentOrPlan,
-            (JobKind::Segment, Step::Chunk) => Work::Chunk {
-                plan_dir: plan_dir().await?,
-                index: chunk.unwrap_or_default() as usize,
-            },
+            (JobKind::Segment, Step::Chunk) => {
+                let (plan_dir, index) = (plan_dir().await?, chunk.unwrap_or_default() as usize);
+                if let Some(chunk) = TakePlan::read(&plan_dir)?.chunks.get(index) {
+                    staged.fetch_frames(&self.worker.store, chunk.read_frames.clone()).await?;
+                }
+                Work::Chunk { plan_dir, index }
+            }
             (JobKind::Segment, Step::Assemble) => {
                 let notes_dir = in_dir.join(CHUNK_NOTES_DIR);
                 self.fetch_outputs(Step::Chunk, CHUNK_NOTES_DIR, &notes_dir).await?;
@@ -152,7 +159,7 @@ impl Task<'_> {
     /// Merges into `dir` what each of the job's attempts at `step` wrote in `subfolder`.
     async fn fetch_outputs(&self, step: Step, subfolder: &str, dir: &Path) -> Result<(), Stop> {
         let store = &self.worker.store;
-        let attempt_ids = self.worker.queue.outputs(self.attempt.job.id, step).await?;
+        let attempt_ids = in_time(self.worker.queue.outputs(self.attempt.job.id, step)).await?;
         let listings = stream::iter(attempt_ids).map(|attempt_id| async move {
             let folder = self.folder(attempt_id).join(subfolder);
             let files = store.walk(&folder).await?.into_iter();
@@ -165,10 +172,10 @@ impl Task<'_> {
     /// Fetches the files of a result that one part of its review reads.
     async fn fetch_result(&self, job_id: Uuid, part: usize, dir: &Path) -> Result<(), Stop> {
         let queue = &self.worker.queue;
-        let is_take = !queue.artifacts(job_id, "labels/", "", 1).await?.is_empty();
+        let is_take = !in_time(queue.artifacts(job_id, "labels/", "", 1)).await?.is_empty();
         let (mut files, mut after) = (Vec::new(), String::new());
         loop {
-            let page = queue.artifacts(job_id, "", &after, ARTIFACTS_AT_ONCE).await?;
+            let page = in_time(queue.artifacts(job_id, "", &after, ARTIFACTS_AT_ONCE)).await?;
             let Some(last) = page.last() else { break };
             after = last.path.clone();
             let read = page.into_iter().filter(|file| review_reads(&file.path, is_take, part));

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
-use hullcut_queue::{Lane, Queue, QueueError, report_dependency};
+use hullcut_queue::{Lane, Queue, QueueError, in_time, report_dependency};
 use hullcut_store::Store;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
@@ -115,7 +115,7 @@ impl Worker {
 
     async fn listen(&self) {
         loop {
-            if let Ok(mut signal) = self.queue.listen_for_work().await {
+            if let Ok(mut signal) = in_time(self.queue.listen_for_work()).await {
                 // The first wake is for what was submitted before the subscription.
                 self.wake.send_replace(());
                 while signal.next().await.is_ok() {
@@ -160,7 +160,7 @@ impl Worker {
                 checked_at = Instant::now();
             }
             if self.is_ready()
-                && let Err(error) = self.queue.check_in(self.id, name, threads).await
+                && let Err(error) = in_time(self.queue.check_in(self.id, name, threads)).await
             {
                 tracing::warn!(%error, "could not check in");
             }

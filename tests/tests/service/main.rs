@@ -6,6 +6,7 @@ mod cpu;
 mod jobs;
 mod limits;
 mod monitoring;
+mod outages;
 mod promises;
 mod results;
 mod sources;

@@ -1,6 +1,6 @@
 //! Metrics, logs and the API's own documents.
 
-use hullcut_tests::{Answer, Garage, Stack, wait_until};
+use hullcut_tests::{Answer, Garage, Stack, checkout, wait_until};
 use reqwest::Method;
 use serde_json::Value;
 
@@ -62,4 +62,16 @@ fn the_interactive_docs_come_from_the_binary() {
     assert!(page.contains("swagger-ui-bundle.js") && !page.contains("://"), "{page}");
     assert_eq!(get("/docs/swagger-ui-bundle.js").status, 200);
     assert!(get("/docs/swagger-initializer.js").text().contains("\"validatorUrl\": \"none\""));
+}
+
+/// A counter that first appears at 1 has no rate, so its alert would miss the first failure.
+#[test]
+fn each_failure_code_of_the_api_and_the_docs_is_counted_from_zero() {
+    let stack = Stack::start();
+    let document = stack.client.get("/openapi.json").json(200);
+    let page = std::fs::read_to_string(checkout("docs/jobs.md")).unwrap();
+    for code in document["components"]["schemas"]["FailureCode"]["enum"].as_array().unwrap() {
+        assert_eq!(stack.client.metric(&format!("hullcut_job_failures_total{{code={code}}}")), 0.0);
+        assert!(page.contains(&format!("`{}`", code.as_str().unwrap())), "{code}");
+    }
 }

@@ -168,9 +168,7 @@ fn bad_input_fails_at_once_with_its_cause() {
 fn a_storage_or_database_fault_retries_with_backoff() {
     let stack = with_still(Stack::start());
     let client = &stack.client;
-    stack
-        .garage
-        .admin(&format!("bucket deny --read captures --key {}", hullcut_tests::Garage::KEY_ID));
+    stack.garage.admin("bucket set-quotas store --max-objects 3");
     let (id, worker) = (client.submit(job_of(STILL)), stack.start_worker());
     assert_eq!(wait_for_retries(client, &id, 2)["error"]["code"], "storage_unavailable");
     let claimed_at = |nth| {
@@ -181,9 +179,7 @@ fn a_storage_or_database_fault_retries_with_backoff() {
 
     // The database answers, but refuses to take the result.
     stack.sql("ALTER TABLE artifacts ADD CONSTRAINT refuse CHECK (false)");
-    stack
-        .garage
-        .admin(&format!("bucket allow --read captures --key {}", hullcut_tests::Garage::KEY_ID));
+    stack.garage.admin("bucket set-quotas store --max-objects none");
     wait_until("a database fault", || client.job(&id)["error"]["code"] == "database_unavailable");
     stack.sql("ALTER TABLE artifacts DROP CONSTRAINT refuse; UPDATE tasks SET due_at = now()");
     assert_succeeds(&stack, &id);

@@ -1,6 +1,6 @@
 //! Downloading results.
 
-use hullcut_tests::{Stack, files_below, wait_until};
+use hullcut_tests::{Garage, Service, Stack, files_below, wait_until};
 
 use crate::studio::{Files, STILL, Studio, job_of, with_still};
 
@@ -64,4 +64,25 @@ fn a_store_in_a_folder_has_signed_links_and_never_sends_part_of_a_zip() {
     client.delete(&format!("/v1/jobs/{id}")).json(204);
     client.fetch(url).refused(404, "not_found");
     wait_until("the result to be swept", || results.read_dir().unwrap().next().is_none());
+}
+
+#[test]
+fn links_do_not_depend_on_temporary_credentials() {
+    let mut stack = with_still(Stack::start());
+    let (id, _worker) = (stack.client.submit(job_of(STILL)), stack.start_worker());
+    stack.client.wait_for_state(&id, "succeeded");
+
+    let mut api = stack.command("api --s3-aws-credential-chain");
+    api.env_remove("HULLCUT_S3_ACCESS_KEY_ID").env_remove("HULLCUT_S3_SECRET_ACCESS_KEY").envs([
+        ("AWS_ACCESS_KEY_ID", Garage::KEY_ID),
+        ("AWS_SECRET_ACCESS_KEY", Garage::SECRET),
+        ("AWS_SESSION_TOKEN", "ends-soon"),
+        ("AWS_EC2_METADATA_DISABLED", "true"),
+    ]);
+    stack.api.kill();
+    stack.api = Service::start(&mut api);
+    stack.wait_until_ready();
+    let listed = stack.client.list(&format!("/v1/jobs/{id}/artifacts"));
+    assert!(listed[0]["url"].as_str().unwrap().starts_with(&stack.client.base_url));
+    assert_eq!(stack.client.files(&id, "masks/").len(), 6);
 }

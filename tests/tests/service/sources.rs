@@ -1,6 +1,7 @@
 //! Where captures come from: folders, S3, uploads, presets and the sample.
 
-use hullcut_tests::files_below;
+use axum::http::{StatusCode, Uri};
+use hullcut_tests::{Client, Garage, Stack, files_below};
 use serde_json::json;
 
 use crate::studio::{STILL, Studio, job_of, quick};
@@ -75,4 +76,58 @@ fn a_preset_lends_its_calibration_plates_and_options_but_not_its_pictures() {
     assert_eq!(client.wait_for_state(&bare, "succeeded")["options"], quick());
     assert!(client.files(&bare, "masks/") == *studio.masks());
     client.wait_for_state(&blank, "failed");
+}
+
+/// The message of a job that must fail with `code`, untried again.
+#[track_caller]
+fn refusal(client: &Client, capture: &str, code: &str) -> String {
+    let job = client.wait_for_state(&client.submit(job_of(capture)), "failed");
+    assert_eq!((&job["error"]["code"], &job["retries"]), (&json!(code), &json!(0)));
+    job["error"]["message"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_capture_that_s3_refuses_fails_at_once_but_a_refused_store_is_a_fault() {
+    let studio = Studio::open("denied");
+    studio.garage.admin("bucket create locked");
+    let client = studio.add_project("denied", &["s3://locked/"]);
+    client.get("/v1/captures?under=s3://locked/").refused(403, "capture_not_allowed");
+    assert!(refusal(&client, "s3://locked/a/", "capture_not_allowed").contains("s3://locked/a/"));
+
+    let stack = Stack::start();
+    let upload = stack.client.post("/v1/uploads", json!({})).json(201);
+    stack.garage.admin(&format!("bucket deny --read store --key {}", Garage::KEY_ID));
+    let browse = format!("/v1/captures?under={}", upload["capture"].as_str().unwrap());
+    stack.client.get(&browse).refused(503, "storage_unavailable");
+}
+
+#[test]
+fn a_picture_whose_key_cannot_be_a_path_is_named_rather_than_left_out() {
+    let studio = Studio::open("odd-key");
+    let capture = "s3://captures/odd/";
+    studio.garage.put_folder(&studio.path("captures/still"), capture);
+    studio.garage.put(capture, "hints\\cam1.png", b"from Windows");
+    assert!(refusal(&studio.client, capture, "invalid_capture").contains("hints\\cam1.png"));
+}
+
+/// Garage has no storage classes, so a stand-in answers as Amazon does.
+#[test]
+fn a_capture_in_archive_storage_fails_at_once() {
+    let answer = async |uri: Uri| match uri.path().ends_with("rig.json") {
+        true => (StatusCode::FORBIDDEN, "<Error><Code>InvalidObjectState</Code></Error>"),
+        false => (
+            StatusCode::OK,
+            "<ListBucketResult><Contents><Key>still/rig.json</Key><Size>9</Size></Contents>\
+             </ListBucketResult>",
+        ),
+    };
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+
+    let stack =
+        Stack::start_with(&[("HULLCUT_STORE", "store"), ("HULLCUT_S3_ENDPOINT", &endpoint)]);
+    let _worker = stack.start_worker();
+    assert!(refusal(&stack.client, STILL, "invalid_capture").contains("restore it"));
 }

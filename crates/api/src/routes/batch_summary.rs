@@ -34,7 +34,7 @@ struct Row {
     megapixels: Option<f64>,
     seconds: Option<f64>,
     retries: i32,
-    error_code: Option<String>,
+    error_code: Option<&'static str>,
     error: Option<String>,
     warnings: Option<String>,
     labels: String,
@@ -56,7 +56,7 @@ impl From<Job> for Row {
             seconds: times.map(|(start, end)| (end - start).num_milliseconds() as f64 / 1e3),
             retries: job.retries,
             error: job.error.as_ref().map(|error| as_text(&error.message)),
-            error_code: job.error.map(|error| error.code),
+            error_code: job.error.map(|error| error.code.name()),
             warnings: summary.map(|summary| as_text(&summary.warnings.join(" | "))),
             labels: as_text(&labels.collect::<Vec<_>>().join(" | ")),
         }

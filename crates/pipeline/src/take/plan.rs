@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use hullcut_capture::{Reel, VideoIndexes, check_depth_scale};
-use hullcut_spec::{Arrangement, Failure, FailureKind, Part};
+use hullcut_spec::{Arrangement, ExportFormat, Failure, FailureKind, Part};
 use hullcut_video::{
     Footage, RingTracker, RowTracker, Tracker, chunk_ranges, is_row, with_lead_in,
 };
@@ -37,6 +37,14 @@ pub struct PlannedChunk {
 }
 
 impl TakePlan {
+    /// The file in a plan's folder that [`Self::frame_files`] reads.
+    pub const FRAME_FILES: &str = "frame-files.bin";
+
+    /// The capture's files that are opened only to read one frame, each after that frame's number.
+    pub fn frame_files(plan_dir: &Path) -> Result<Vec<(usize, String)>, Failure> {
+        load(&plan_dir.join(Self::FRAME_FILES))
+    }
+
     pub fn read(plan_dir: &Path) -> Result<Self, Failure> {
         load(&PlanDir(plan_dir).plan())
     }
@@ -109,8 +117,24 @@ pub(super) fn make(take: &OpenTake, dir: PlanDir, keys: Keys) -> Result<TakePlan
         seconds: started.elapsed().as_secs_f64(),
     };
     store(&dir.videos(), &take.take.video_indexes())?;
+    store(&dir.0.join(TakePlan::FRAME_FILES), &frame_files(take))?;
     store(&dir.plan(), &plan)?;
     Ok(plan)
+}
+
+fn frame_files(take: &OpenTake) -> Vec<(usize, String)> {
+    // This export copies whichever depth images the calibration names.
+    let copies_depth = take.options.output.export.contains(&ExportFormat::Nerfstudio);
+    let mut files = Vec::new();
+    for reader in take.take.reels.iter().map(Reel::reader) {
+        // Opening a take reads each camera's first image.
+        for frame in take.take.frames.clone().skip(1) {
+            let source = reader.source(frame);
+            let own = source.photo.into_iter().chain(source.depth.filter(|_| !copies_depth));
+            files.extend(own.map(|file| (frame, file.name)));
+        }
+    }
+    files
 }
 
 fn arrangement_of(take: &OpenTake) -> Result<Arrangement, Failure> {

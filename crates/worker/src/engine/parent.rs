@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use hullcut_queue::{JobError, Setback};
+use hullcut_queue::{FailureCode, Setback};
 use hullcut_spec::Progress;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
@@ -130,10 +130,12 @@ impl Process {
         if cause.kind() == io::ErrorKind::TimedOut {
             let message = "the job made no progress for the workers' `--stall-seconds`; check that \
                            the capture's disk answers";
-            return Setback::Crash(JobError::new("stalled", message));
+            return Setback::Crash(FailureCode::Stalled.because(message));
         }
         let Ok(Ok(status)) = timeout(EXIT_TIME, self.child.wait()).await else {
-            return Setback::Crash(JobError::new("crashed", format!("the engine failed: {cause}")));
+            return Setback::Crash(
+                FailureCode::Crashed.because(format!("the engine failed: {cause}")),
+            );
         };
         let last_words = timeout(EXIT_TIME, &mut self.last_words).await;
         judge(status, &last_words.ok().and_then(Result::ok).unwrap_or_default())
@@ -169,11 +171,9 @@ fn judge(status: ExitStatus, last_words: &str) -> Setback {
     // The kernel kills without a word; Rust names the allocation that it was refused.
     Setback::Crash(if signal == Some(Signal::KILL) || last_words.contains("memory allocation of") {
         let message = "the job ran out of memory or was killed; give the workers more memory";
-        JobError::new("out_of_memory", message)
+        FailureCode::OutOfMemory.because(message)
     } else {
-        JobError::new(
-            "crashed",
-            format!("a bug in hullcut; please report it ({status}): {last_words}"),
-        )
+        FailureCode::Crashed
+            .because(format!("a bug in hullcut; please report it ({status}): {last_words}"))
     })
 }
