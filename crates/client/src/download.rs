@@ -2,22 +2,18 @@
 
 use std::cell::Cell;
 use std::io::Write;
-use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use hullcut_capture::ResultDir;
 use hullcut_spec::Report;
+use hullcut_spec::layout::REPORT_FILE;
 use reqwest::Method;
 use serde::Deserialize;
-use tokio::time::timeout;
 use url::Url;
 use uuid::Uuid;
 
 use crate::client::{TRANSFERS_AT_ONCE, patiently, read, send};
 use crate::{Client, Error};
-
-const REPORT: &str = "report.json";
-const LONGEST_STALL: Duration = Duration::from_secs(60);
 
 #[derive(Deserialize)]
 struct Page {
@@ -46,7 +42,7 @@ impl Client {
         loop {
             let query = [("limit", Some("1000")), ("cursor", cursor.as_deref())];
             let mut page: Page = patiently(|| read(get("artifacts").query(&query))).await?;
-            page.items.retain(|artifact| artifact.path != REPORT);
+            page.items.retain(|artifact| artifact.path != REPORT_FILE);
             listed_bytes += page.items.iter().map(|artifact| artifact.size).sum::<u64>();
             stream::iter(&page.items)
                 .map(Ok::<_, Error>)
@@ -62,7 +58,7 @@ impl Client {
                 break;
             }
         }
-        let report = patiently(|| read(get(&format!("artifacts/{REPORT}")))).await?;
+        let report = patiently(|| read(get(&format!("artifacts/{REPORT_FILE}")))).await?;
         result.commit(&report)?;
         Ok(report)
     }
@@ -72,9 +68,7 @@ impl Client {
         let mut file = result.create(&artifact.path)?;
         let mut response = send(self.http.get(artifact.url.clone())).await?;
         let mut bytes = 0;
-        while let Ok(chunk) = timeout(LONGEST_STALL, response.chunk()).await
-            && let Some(chunk) = chunk?
-        {
+        while let Some(chunk) = response.chunk().await? {
             file.write_all(&chunk).map_err(|cause| Error::of_file(&artifact.path, cause))?;
             bytes += chunk.len() as u64;
         }

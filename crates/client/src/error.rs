@@ -18,7 +18,7 @@ pub enum Error {
     #[error("the request to {origin} failed")]
     Request { origin: String, source: reqwest::Error },
 
-    #[error("the connection to the service was cut")]
+    #[error("the connection to the service was cut or fell silent")]
     Cut,
 
     #[error("the answer is not one that this version of hullcut knows")]

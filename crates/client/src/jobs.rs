@@ -10,15 +10,13 @@ use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::io::AsyncBufReadExt;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 use tokio_util::io::StreamReader;
 use uuid::Uuid;
 
 use crate::client::{patiently, read, send};
 use crate::{Client, Error};
 
-/// A stream that says nothing for this long, not even a keep-alive, is opened again.
-const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 const PAUSE_BEFORE_REOPENING: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -58,14 +56,23 @@ struct JobError {
 }
 
 impl Job {
+    /// Why the job is being tried again, if it is.
+    pub fn retry_cause(&self) -> Option<&str> {
+        let is_unfinished = matches!(self.state, JobState::Queued | JobState::Running);
+        self.error.as_ref().filter(|_| is_unfinished).map(|error| error.message.as_str())
+    }
+
     /// `None` while the job is queued or running.
     fn outcome(self) -> Option<Result<(), Error>> {
         let error = match (self.state, self.error) {
             (JobState::Queued | JobState::Running, _) => return None,
             (JobState::Succeeded, _) => return Some(Ok(())),
             (JobState::Failed, Some(JobError { code, message })) => {
-                match FailureKind::deserialize(code) {
+                match FailureKind::deserialize(&code) {
                     Ok(kind) => kind.because(message).into(),
+                    Err(_) if code == "capture_not_found" || code == "capture_not_allowed" => {
+                        FailureKind::InvalidCapture.because(message).into()
+                    }
                     Err(_) => Error::JobFailed(message),
                 }
             }
@@ -88,13 +95,13 @@ impl Client {
     }
 
     /// Reports each change of the job, and returns when it has succeeded.
-    pub async fn follow(&self, id: Uuid, on_change: impl Fn(&Job)) -> Result<(), Error> {
+    pub async fn follow(&self, id: Uuid, mut on_change: impl FnMut(&Job)) -> Result<(), Error> {
         let path = format!("jobs/{id}/events");
         loop {
             let events = patiently(|| send(self.request(Method::GET, &path))).await?;
             let mut lines =
                 StreamReader::new(events.bytes_stream().map_err(io::Error::other)).lines();
-            while let Ok(Ok(Some(line))) = timeout(LONGEST_SILENCE, lines.next_line()).await {
+            while let Ok(Some(line)) = lines.next_line().await {
                 let Some(data) = line.strip_prefix("data:") else { continue };
                 let job: Job = serde_json::from_str(data)?;
                 on_change(&job);

@@ -6,6 +6,8 @@ mod client;
 mod download;
 mod error;
 mod jobs;
+#[cfg(test)]
+mod stalls;
 mod upload;
 
 pub use client::Client;

@@ -2,16 +2,23 @@
 
 use std::cell::Cell;
 use std::path::Path;
+use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use hullcut_capture::{CaptureFile, Folder};
-use reqwest::Method;
 use reqwest::header::CONTENT_LENGTH;
+use reqwest::{Body, Method};
 use serde::Deserialize;
+use tokio::sync::Notify;
+use tokio::time::timeout;
+use tokio_util::io::ReaderStream;
 use uuid::Uuid;
 
 use crate::client::{TRANSFERS_AT_ONCE, patiently, read, send};
 use crate::{Client, Error};
+
+/// Even a slow link takes one such piece in far less time than counts as a stall.
+const PIECE_BYTES: usize = 64 << 10;
 
 #[derive(Deserialize)]
 struct Upload {
@@ -51,9 +58,18 @@ impl Client {
     async fn put(&self, upload_id: Uuid, file: &CaptureFile, bytes: u64) -> Result<(), Error> {
         let contents = tokio::fs::File::open(file.resolved_path()?).await;
         let contents = contents.map_err(|cause| Error::of_file(&file.name, cause))?;
-        let request =
-            self.request(Method::PUT, &format!("uploads/{upload_id}/files/{}", file.name));
-        send(request.header(CONTENT_LENGTH, bytes).body(contents)).await.map(drop)
+        let moved = Arc::new(Notify::new());
+        let on_piece = Arc::clone(&moved);
+        let pieces = ReaderStream::with_capacity(contents, PIECE_BYTES);
+        let body = Body::wrap_stream(pieces.inspect(move |_| on_piece.notify_one()));
+        let stall = async { while timeout(self.longest_stall, moved.notified()).await.is_ok() {} };
+
+        let path = format!("uploads/{upload_id}/files/{}", file.name);
+        let request = self.request_by(&self.uploader, Method::PUT, &path);
+        tokio::select! {
+            sent = send(request.header(CONTENT_LENGTH, bytes).body(body)) => sent.map(drop),
+            () = stall => Err(Error::Cut),
+        }
     }
 }
 

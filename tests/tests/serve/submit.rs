@@ -112,6 +112,7 @@ fn mistakes_are_named_and_leave_no_result() {
     submit(&desk, &stack.client_with("hc_guess"), "capture --out result").refused(&["401"]);
     submit(&desk, client, "s3://store/results/ --out result").refused(&["403"]);
     submit(&desk, client, "capture --out result --preset nowhere").refused(&["nowhere"]);
+    submit(&desk, client, "s3://captures/typo/ --out result").refused(&["no files at"]);
     desk.run(&format!("sample empty --subjects 0 {SMALL}")).ok();
     submit(&desk, client, "empty --out result --method em").refused(&["no subject"]);
 
@@ -119,4 +120,18 @@ fn mistakes_are_named_and_leave_no_result() {
     let unreached = submit(&desk, &Client::new(&nobody, "key"), "capture --out result");
     assert!(unreached.status == Some(1) && unreached.stderr.contains(&nobody), "{unreached:?}");
     assert!(!desk.path("result").exists());
+}
+
+#[test]
+fn the_cause_of_a_retry_is_shown_while_waiting() {
+    let (stack, desk) = (Stack::start(), Desk::with_capture());
+    let (mut child, _) = start_waiting(&desk, &stack.client);
+    stack.sql("UPDATE jobs SET error = '{\"code\": \"io\", \"message\": \"the disk is full\"}'");
+    let (sender, said) = std::sync::mpsc::channel();
+    let lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    let line = said.recv_timeout(std::time::Duration::from_secs(60));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(line.unwrap(), "The job will be tried again: the disk is full");
 }

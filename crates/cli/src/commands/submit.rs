@@ -156,10 +156,17 @@ impl Args {
 }
 
 async fn collect(client: &Client, id: Uuid, result: ResultDir, bar: &Bar) -> Result<Report, Error> {
-    let following = client.follow(id, |job| match (job.state, job.progress) {
-        (JobState::Queued, _) => bar.wait("Waiting for a worker"),
-        (_, Some(progress)) => bar.advance(progress),
-        (_, None) => bar.wait("Fetching the capture"),
+    let mut last_cause = String::new();
+    let following = client.follow(id, |job| {
+        if let Some(cause) = job.retry_cause().filter(|cause| *cause != last_cause) {
+            bar.note(&format!("The job will be tried again: {cause}"));
+            cause.clone_into(&mut last_cause);
+        }
+        match (job.state, job.progress) {
+            (JobState::Queued, _) => bar.wait("Waiting for a worker"),
+            (_, Some(progress)) => bar.advance(progress),
+            (_, None) => bar.wait("Moving files, or next in line"),
+        }
     });
     following.await?;
     client.download(id, result, |fetched, all| bar.transfer("Downloading", fetched, all)).await

@@ -44,7 +44,7 @@ export function shareDone({ progress }) {
 export function activity({ state, progress, error }) {
   if (state === "queued")
     return error ? `Will try again: ${error.message}` : "Waiting for a worker";
-  if (!progress) return "Fetching the capture";
+  if (!progress) return "Moving files, or next in line";
   const { stage, done, total } = progress;
   const doing = STAGES[stage]?.[0] ?? sentenceCase(stage);
   if (stage === "download") return `${doing}, ${Math.floor((100 * done) / Math.max(total, 1))}%`;
