@@ -67,7 +67,7 @@ services:
     command: [keys, create, --project, studio, --name, first]
     environment:
       <<: *settings
-      HULLCUT_API_KEY: ${HULLCUT_API_KEY:?run make-env.sh}
+      HULLCUT_GIVEN_KEY: ${HULLCUT_API_KEY:?run make-env.sh}
     depends_on:
       first-project: { condition: service_completed_successfully }
 

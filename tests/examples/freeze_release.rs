@@ -14,7 +14,7 @@ fn main() {
     fs::create_dir_all(&store).unwrap();
     let stack = Stack::start_with(&[("HULLCUT_STORE", store.to_str().unwrap())]);
     stack.run("keys project studio --no-captures");
-    stack.run("keys create --project studio --name fixture --api-key fixture");
+    stack.run("keys create --project studio --name fixture --given-key fixture");
     let client = stack.client_with("fixture");
     let preset = json!({"options": {"method": "em", "seed": 3}});
     let saved = client.request(reqwest::Method::PUT, "/v1/presets/stage").json(&preset).send();

@@ -21,7 +21,8 @@ pub struct WorkerConfig {
     #[arg(long, env = "HULLCUT_MODEL", value_name = "DIR")]
     pub model: Option<PathBuf>,
 
-    /// Where captures from S3 and results are held meanwhile. [default: the temporary folder]
+    /// Where captures from S3 and results are held meanwhile. [default: the temporary folder;
+    /// for `serve`, `scratch` in its data folder]
     #[arg(long, env = "HULLCUT_SCRATCH_DIR", value_name = "DIR")]
     pub scratch_dir: Option<PathBuf>,
 

@@ -32,3 +32,13 @@ fn bash_completes_a_flag() {
     let answer = Ended::of(std::process::Command::new("bash").arg(desk.path("complete.sh"))).ok();
     assert_eq!(answer.trim(), "--key-views");
 }
+
+#[test]
+fn bash_offers_only_the_commands_that_help_lists() {
+    let desk = Desk::empty();
+    let ask =
+        "COMP_WORDS=(hullcut e); COMP_CWORD=1; _hullcut hullcut e hullcut; echo ${COMPREPLY[@]}";
+    desk.write("complete.sh", desk.run("completions bash").ok() + ask);
+    let answer = Ended::of(std::process::Command::new("bash").arg(desk.path("complete.sh"))).ok();
+    assert_eq!(answer.trim(), "eval");
+}

@@ -58,7 +58,7 @@ impl Compose {
             worker_addresses.push(replica.move_port(&["0.0.0.0", "127.0.0.1"], 9100));
             services.push(replica.start("worker"));
         }
-        let key = text(&local.services["first-key"]["environment"]["HULLCUT_API_KEY"]);
+        let key = text(&local.services["first-key"]["environment"]["HULLCUT_GIVEN_KEY"]);
         let client = Client::new(&format!("http://{api_address}"), &key);
         Self {
             client,

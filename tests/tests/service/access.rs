@@ -3,6 +3,7 @@
 use std::os::unix::fs::symlink;
 
 use hullcut_tests::Stack;
+use hullcut_tests::desk::Ended;
 use serde_json::json;
 
 use crate::studio::{SMALL, STILL, Studio, job_of};
@@ -114,4 +115,18 @@ fn no_link_leads_into_a_store_that_lies_in_a_root() {
     symlink(stack.path("store/theirs"), stack.path("own/images")).unwrap();
     let job = client.wait_for_state(&client.submit(job_of(&capture)), "failed");
     assert_eq!(job["error"]["code"], "invalid_capture");
+}
+
+#[test]
+fn a_shells_variables_for_other_commands_grant_nothing() {
+    let studio = Studio::open("variables");
+    let run = |line| {
+        let variables = [("HULLCUT_API_KEY", "hc_elsewhere"), ("HULLCUT_CAPTURES", "s3://other/")];
+        Ended::of(studio.command(line).envs(variables)).ok()
+    };
+    let key = run("keys create --project variables");
+    studio.client_with("hc_elsewhere").get("/v1/me").refused(401, "unauthorized");
+    studio.client_with(key.trim()).get("/v1/me").json(200);
+    run("keys project variables --webhook-secret");
+    studio.client.post("/v1/jobs", job_of("s3://other/a/")).refused(403, "capture_not_allowed");
 }

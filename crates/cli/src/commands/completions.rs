@@ -1,6 +1,6 @@
 use std::io::{Write, stdout};
 
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
 const EXAMPLES: &str = "\
@@ -17,7 +17,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+    // The generators would offer hidden subcommands too.
+    let all = crate::Cli::command();
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut hullcut = Command::new("hullcut").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::Cli::command(), "hullcut", &mut script);
+    clap_complete::generate(args.shell, &mut hullcut, "hullcut", &mut script);
     Ok(stdout().write_all(&script)?)
 }

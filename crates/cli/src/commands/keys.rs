@@ -31,7 +31,8 @@ enum Action {
         #[arg(value_parser = NonEmptyStringValueParser::new())]
         name: String,
         /// A folder or S3 prefix that the project may read. Those given replace all earlier ones.
-        #[arg(long, env = "HULLCUT_CAPTURES", value_name = "LOCATION", value_delimiter = ',')]
+        // No variable: the one that `serve` reads would grant its folders to any project that is shown.
+        #[arg(long, value_name = "LOCATION", value_delimiter = ',')]
         captures: Vec<Location>,
         /// Let the project read nothing but its uploads.
         #[arg(long, conflicts_with = "captures")]
@@ -54,9 +55,10 @@ enum Action {
         #[arg(long)]
         read_only: bool,
         /// Register this key rather than a new one. It is not printed, and repeating is safe.
-        #[arg(long, env = "HULLCUT_API_KEY", value_name = "KEY", hide_env_values = true)]
+        // Not `HULLCUT_API_KEY`, which a shell may hold for another service altogether.
+        #[arg(long, env = "HULLCUT_GIVEN_KEY", value_name = "KEY", hide_env_values = true)]
         #[arg(value_parser = NonEmptyStringValueParser::new())]
-        api_key: Option<String>,
+        given_key: Option<String>,
         #[command(flatten)]
         database: DatabaseConfig,
     },
@@ -88,8 +90,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
                     println!("{name} may read its uploads{}", roots.collect::<String>());
                 }
             }
-            Action::Create { project, name, read_only, api_key, database } => {
-                create(&Queue::connect(&database)?, &project, &name, read_only, api_key).await?;
+            Action::Create { project, name, read_only, given_key, database } => {
+                create(&Queue::connect(&database)?, &project, &name, read_only, given_key).await?;
             }
             Action::List { database } => list(&Queue::connect(&database)?).await?,
             Action::Revoke { id, database } => Queue::connect(&database)?.revoke_key(id).await?,
@@ -110,7 +112,7 @@ async fn create(
     let key = queue.add_key(project.id, name, secret.trim(), read_only).await?;
     ensure!(
         key.project_id == project.id && key.read_only == read_only && key.revoked_at.is_none(),
-        "the given key is revoked, or has another project or other rights; unset HULLCUT_API_KEY \
+        "the given key is revoked, or has another project or other rights; leave it out \
          to make a new one"
     );
     match given {

@@ -23,6 +23,8 @@ const EXAMPLES: &str = "\
 Examples:
   hullcut serve --captures /mnt/captures
   hullcut serve --data-dir /srv/hullcut --listen 0.0.0.0:8080 --captures /mnt/captures
+  hullcut serve --captures s3://captures/ --s3-endpoint https://s3.studio.example
+      with HULLCUT_S3_ACCESS_KEY_ID and HULLCUT_S3_SECRET_ACCESS_KEY set
   hullcut keys list --database-url \"$(cat hullcut-data/postgres/url)\"     While it runs";
 
 const PROJECT: &str = "default";
