@@ -1,5 +1,7 @@
 //! Axum's extractors, refusing with problem documents.
 
+use std::error::Error;
+
 use axum::body::Bytes;
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{FromRequest, FromRequestParts, Request};
@@ -39,7 +41,8 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
         match axum::Json::from_bytes(text.as_bytes()) {
             Ok(axum::Json(body)) => Ok(Self(body)),
             Err(JsonRejection::JsonDataError(cause)) => {
-                Err(Code::InvalidRequest.because(cause.body_text()))
+                // Axum's own words before the cause speak of Rust's types.
+                Err(Code::InvalidRequest.because(cause.source().unwrap_or(&cause)))
             }
             Err(cause) => Err(Code::MalformedRequest.because(cause.body_text())),
         }

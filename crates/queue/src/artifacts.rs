@@ -39,6 +39,16 @@ impl Queue {
         Ok(query.bind(job_id).bind(prefix).bind(after).bind(limit).fetch_all(&self.pool).await?)
     }
 
+    /// How many files of these jobs have paths that start with `prefix`, counting up to `limit`.
+    pub async fn count_artifacts(&self, job_ids: &[Uuid], prefix: &str, limit: i64) -> Result<i64> {
+        let query = sqlx::query_scalar(
+            "SELECT count(*) FROM (
+                SELECT FROM artifacts WHERE job_id = ANY($1) AND path >= $2 AND path ^@ $2 LIMIT $3
+            ) counted",
+        );
+        Ok(query.bind(job_ids).bind(prefix).bind(limit).fetch_one(&self.pool).await?)
+    }
+
     /// The caller has checked that the result is published and may be read.
     pub async fn artifact(&self, job_id: Uuid, path: &str) -> Result<Artifact> {
         let query = sqlx::query_as(

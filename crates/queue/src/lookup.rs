@@ -30,6 +30,26 @@ impl Queue {
         found.ok_or(QueueError::NotFound("job"))
     }
 
+    /// For each job of a batch, in order, the newest among it and its reruns that has or may yet have
+    /// a result. Failing that, the newest of them.
+    pub async fn newest_of_batch(&self, project_id: Uuid, batch_id: Uuid) -> Result<Vec<Job>> {
+        let query = sqlx::query_as(concat!(
+            "WITH RECURSIVE family (first_id, member_id, member_state) AS (
+                SELECT id, id, state FROM jobs WHERE project_id = $1 AND batch_id = $2
+                UNION ALL
+                SELECT first_id, id, state FROM family JOIN jobs ON parent_id = member_id
+                WHERE kind = 'segment'
+            ), newest AS (
+                SELECT DISTINCT ON (first_id) first_id, member_id FROM family
+                ORDER BY first_id, member_state IN ('failed', 'cancelled'), member_id DESC
+            )
+            SELECT ",
+            job_columns!(),
+            " FROM newest JOIN jobs ON id = member_id ORDER BY first_id"
+        ));
+        Ok(query.bind(project_id).bind(batch_id).fetch_all(&self.pool).await?)
+    }
+
     /// Up to `limit` jobs, newest first, that were submitted before the job `before`.
     pub async fn jobs(
         &self,

@@ -1,4 +1,5 @@
 //! The dashboard, in headless Chromium and over plain HTTP.
 
+mod colours;
 mod pages;
 mod sessions;

@@ -101,6 +101,13 @@ fn a_batch_is_submitted_followed_and_reviewed_and_one_stroke_corrects_other_view
     let others = shown_as_changed.iter().filter(|&camera| camera != "cam1" && lost_px(camera) > 20);
     assert!(others.count() >= 3, "{shown_as_changed:?}");
     assert_eq!(files_below(&capture_dir), capture_before);
+
+    // The batch lists the first job, so the way from there to the fix must show.
+    browser.go(&format!("/#/jobs/{first}"));
+    browser.click(".page-header a", "Has a newer rerun");
+    wait_until("the rerun to open", || second["id"] == open_job_id(&browser));
+    browser.go(&format!("/#/batches/{}", stack.client.job(&first)["batch_id"].as_str().unwrap()));
+    browser.wait_for_text("a[href^='/v1/batches/'][href$='/archive']:not([hidden])", "Download");
     assert_eq!(browser.take_errors(), [""; 0]);
 
     browser.click("[aria-label='Sign out']", "");

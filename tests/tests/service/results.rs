@@ -1,8 +1,9 @@
 //! Downloading results.
 
 use hullcut_tests::{Garage, Service, Stack, files_below, wait_until};
+use serde_json::json;
 
-use crate::studio::{Files, STILL, Studio, job_of, with_still};
+use crate::studio::{Files, STILL, Studio, events, job_of, quick, with_still};
 
 fn unzip(bytes: Vec<u8>) -> Files {
     let dir = tempfile::tempdir().unwrap();
@@ -85,4 +86,45 @@ fn links_do_not_depend_on_temporary_credentials() {
     let listed = stack.client.list(&format!("/v1/jobs/{id}/artifacts"));
     assert!(listed[0]["url"].as_str().unwrap().starts_with(&stack.client.base_url));
     assert_eq!(stack.client.files(&id, "masks/").len(), 6);
+}
+
+#[test]
+fn a_batchs_zip_has_each_captures_newest_result_and_waits_for_a_rerun() {
+    let stack = with_still(Stack::start());
+    let (client, mut worker) = (&stack.client, stack.start_worker());
+    let captures = [STILL, "s3://captures/día 2/", "s3://captures/missing/"];
+    stack.garage.put_folder(&stack.path("captures/still"), captures[1]);
+    let batch = client.create("/v1/batches", json!({"captures": captures, "options": quick()}));
+    events(client, &format!("/v1/batches/{batch}/events"));
+    let jobs = client.list(&format!("/v1/jobs?batch_id={batch}"));
+    let [other, first] = [1, 2].map(|index| jobs[index]["id"].as_str().unwrap());
+    let rerun = |id: &str, grow: u32| {
+        client.create(&format!("/v1/jobs/{id}/rerun"), json!({"options": {"grow": grow}}))
+    };
+    let fixed = rerun(&rerun(first, 1), 2);
+    client.wait_for_state(&fixed, "succeeded");
+    wait_until("the queue to empty", || stack.sql("SELECT count(*) FROM tasks") == "0");
+    worker.terminate();
+
+    let path = format!("/v1/batches/{batch}/archive?prefix=masks/");
+    let abandoned = rerun(&fixed, 3);
+    assert!(client.get(&path).refused(409, "wrong_state").contains(&abandoned));
+    client.post(&format!("/v1/jobs/{abandoned}/cancel"), json!({})).json(200);
+    stack.add_project("stranger", &[]).get(&path).refused(404, "not_found");
+
+    let mut files = unzip(client.get(&path).bytes);
+    let summary = String::from_utf8(files.remove("summary.csv").unwrap()).unwrap();
+    assert!(summary.contains(&fixed) && summary.contains("capture_not_found"), "{summary}");
+    let below = |(folder, id)| {
+        let files = client.files(id, "masks/").into_iter();
+        files.map(move |(path, bytes)| (format!("{folder}/{path}"), bytes))
+    };
+    assert!(files == [("still", &*fixed), ("día 2", other)].into_iter().flat_map(below).collect());
+    assert!(client.files(&fixed, "masks/") != client.files(first, "masks/"));
+
+    let saved_as = &client.get(&format!("/v1/jobs/{other}/archive")).headers["content-disposition"];
+    assert!(
+        saved_as.to_str().unwrap().contains("filename*=UTF-8''d%C3%ADa%202%2D"),
+        "{saved_as:?}"
+    );
 }

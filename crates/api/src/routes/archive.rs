@@ -1,41 +1,28 @@
-//! A result as one zip, made as it is sent.
+//! Downloading the results of a job or of a batch at once.
 
-use std::io;
+use std::collections::HashSet;
 
-use async_zip::tokio::write::ZipFileWriter;
-use async_zip::{Compression, ZipDateTime, ZipDateTimeBuilder, ZipEntryBuilder};
-use axum::body::{Body, Bytes};
 use axum::extract::State;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::{IntoResponse, Response};
-use chrono::{DateTime, Datelike, Timelike, Utc};
-use futures::{StreamExt, TryStreamExt, stream};
-use hullcut_queue::Artifact;
-use hullcut_store::Download;
-use tokio::io::{AsyncReadExt, DuplexStream};
-use tokio_util::compat::FuturesAsyncWriteCompatExt;
-use tokio_util::io::ReaderStream;
-use tokio_util::task::AbortOnDropHandle;
-use tracing::Instrument;
+use axum::response::Response;
+use hullcut_queue::{Job, JobState};
 use utoipa_axum::routes;
 use uuid::Uuid;
 
 use super::Routes;
-use super::artifacts::{self, CHUNK_BYTES, Selection};
+use super::artifacts::Selection;
+use super::batch_summary::sheet_of;
 use super::jobs::Id;
+use super::zip::Zip;
 use crate::auth::Caller;
 use crate::extract::{Path, Query};
-use crate::page::LARGEST_PAGE;
-use crate::problem::Problem;
+use crate::problem::{Code, Problem};
 use crate::state::AppState;
 
-/// Files up to this size are read ahead, which hides S3's latency. Their sizes then go before
-/// their data, as some unzippers require.
-const LARGEST_READ_AHEAD_BYTES: i64 = 8 << 20;
-const FILES_READ_AHEAD: usize = 8;
+/// A zip's index is held in memory until its end, at a few hundred bytes a file.
+const MOST_FILES_OF_A_BATCH: i64 = 1_000_000;
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(get_archive))
+    Routes::new().routes(routes!(get_archive)).routes(routes!(get_batch_archive))
 }
 
 /// Download a result as a zip
@@ -48,75 +35,83 @@ async fn get_archive(
     Query(Selection { prefix }): Query<Selection>,
 ) -> Result<Response, Problem> {
     state.queue.require_result(key.project_id, id).await?;
-    let first_page = state.queue.artifacts(id, &prefix, "", LARGEST_PAGE.into()).await?;
-    let (writer, reader) = tokio::io::duplex(CHUNK_BYTES);
-    let zip = Zip { state, project_id: key.project_id, job_id: id, prefix };
-    let writing = tokio::spawn(zip.write(first_page, writer).in_current_span());
-    let writing = AbortOnDropHandle::new(writing);
-    // A failure breaks the connection, so that no client takes part of a zip for the whole.
-    let ending = stream::once(async { writing.await?.map(|()| Bytes::new()) })
-        .inspect_err(move |error| tracing::error!(job_id = %id, %error, "a zip was cut short"));
-    let headers = [
-        (CONTENT_TYPE, "application/zip".to_owned()),
-        (CONTENT_DISPOSITION, format!("attachment; filename=\"{id}.zip\"")),
-    ];
-    let body = Body::from_stream(ReaderStream::with_capacity(reader, CHUNK_BYTES).chain(ending));
-    Ok((headers, body).into_response())
+    let job = state.queue.job(key.project_id, id).await?;
+    let name = tagged(parts_of(&job.capture).last().unwrap_or(&""), id);
+    Ok(Zip { state, results: vec![(String::new(), job)], prefix, note: None }.send_as(&name))
 }
 
-fn zip_time(time: DateTime<Utc>) -> ZipDateTime {
-    let date = ZipDateTimeBuilder::new().year(time.year()).month(time.month()).day(time.day());
-    date.hour(time.hour()).minute(time.minute()).second(time.second()).build()
-}
-
-struct Zip {
-    state: AppState,
-    project_id: Uuid,
-    job_id: Uuid,
-    prefix: String,
-}
-
-impl Zip {
-    async fn write(self, mut page: Vec<Artifact>, writer: DuplexStream) -> io::Result<()> {
-        let queue = &self.state.queue;
-        let job = queue.job(self.project_id, self.job_id).await.map_err(io::Error::other)?;
-        let modified = zip_time(job.finished_at.unwrap_or(job.created_at));
-        let mut zip = ZipFileWriter::with_tokio(writer);
-        while let Some(last) = page.last().map(|artifact| artifact.path.clone()) {
-            let files = stream::iter(page).map(|artifact| self.read_ahead(artifact));
-            let mut files = files.buffered(FILES_READ_AHEAD);
-            while let Some((artifact, bytes)) = files.try_next().await? {
-                // Masks, previews and videos are compressed already.
-                let entry = ZipEntryBuilder::new(artifact.path.clone().into(), Compression::Stored);
-                let entry = entry.last_modification_date(modified).unix_permissions(0o100_644);
-                if let Some(bytes) = bytes {
-                    zip.write_entry_whole(entry, &bytes).await.map_err(io::Error::other)?;
-                } else {
-                    let entry = zip.write_entry_stream(entry).await.map_err(io::Error::other)?;
-                    let mut entry = entry.compat_write();
-                    tokio::io::copy_buf(&mut self.open(&artifact).await?, &mut entry).await?;
-                    entry.into_inner().close().await.map_err(io::Error::other)?;
-                }
-            }
-            let next = queue.artifacts(self.job_id, &self.prefix, &last, LARGEST_PAGE.into());
-            page = next.await.map_err(io::Error::other)?;
-        }
-        // A job that was deleted meanwhile has no next page either.
-        queue.require_result(self.project_id, self.job_id).await.map_err(io::Error::other)?;
-        zip.close().await.map(drop).map_err(io::Error::other)
+/// Download the results of a batch as a zip
+///
+/// Each capture has a folder with the result of its job, or of that job's newest rerun that
+/// succeeded. `summary.csv` names those jobs, and the ones with no result. Refused with 409 while
+/// any of them is unfinished.
+#[utoipa::path(get, path = "/v1/batches/{id}/archive", tag = "results", params(Id, Selection),
+    responses((status = 200, description = "A zip file.", content_type = "application/zip")))]
+async fn get_batch_archive(
+    State(state): State<AppState>,
+    key: Caller,
+    Path(id): Path<Uuid>,
+    Query(Selection { prefix }): Query<Selection>,
+) -> Result<Response, Problem> {
+    let batch = state.queue.batch(key.project_id, id).await?;
+    let jobs = state.queue.newest_of_batch(key.project_id, id).await?;
+    if let Some(Job { id, capture, state, .. }) = jobs.iter().find(|job| !job.state.is_final()) {
+        let detail = format!("job {id} of {capture} is {state}; wait for it or cancel it");
+        return Err(Code::WrongState.because(detail));
     }
-
-    async fn read_ahead(&self, artifact: Artifact) -> io::Result<(Artifact, Option<Vec<u8>>)> {
-        if artifact.size > LARGEST_READ_AHEAD_BYTES {
-            return Ok((artifact, None));
-        }
-        let mut bytes = Vec::with_capacity(artifact.size as usize);
-        self.open(&artifact).await?.read_to_end(&mut bytes).await?;
-        Ok((artifact, Some(bytes)))
+    let ids: Vec<_> = jobs.iter().map(|job| job.id).collect();
+    let files = state.queue.count_artifacts(&ids, &prefix, MOST_FILES_OF_A_BATCH + 1).await?;
+    if files > MOST_FILES_OF_A_BATCH {
+        return Err(Code::TooLarge.because(format!(
+            "the batch has over {MOST_FILES_OF_A_BATCH} files; give a `prefix`, or download each job"
+        )));
     }
+    let folders = folders_of(jobs.iter().map(|job| (job.capture.as_str(), job.id)).collect());
+    let note = Some(("summary.csv", sheet_of(jobs.clone())));
+    let results = folders.into_iter().zip(jobs).filter(|(_, job)| job.state == JobState::Succeeded);
+    let name = tagged(batch.name.as_deref().unwrap_or("batch"), id);
+    Ok(Zip { state, results: results.collect(), prefix, note }.send_as(&name))
+}
 
-    async fn open(&self, artifact: &Artifact) -> io::Result<Download> {
-        let opened = artifacts::open(&self.state, artifact).await;
-        opened.map_err(|problem| io::Error::other(problem.detail))
+fn parts_of(capture: &str) -> Vec<&str> {
+    capture.split('/').skip(1).filter(|part| !matches!(*part, "" | "." | "..")).collect()
+}
+
+/// The end of an id tells a rerun from its parent; its start is only the time.
+fn tagged(name: &str, id: Uuid) -> String {
+    format!("{name}-{:08x}", id.as_u128() as u32)
+}
+
+/// Each capture's path below the folder that holds them all.
+fn folders_of(captures: Vec<(&str, Uuid)>) -> Vec<String> {
+    let paths: Vec<_> = captures.iter().map(|(capture, _)| parts_of(capture)).collect();
+    let is_shared = |&depth: &usize| {
+        paths.iter().all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth])
+    };
+    let deepest = paths.first().map_or(0, Vec::len);
+    let shared = (0..deepest).take_while(is_shared).count();
+    let mut taken = HashSet::new();
+    let folder = |(path, &(_, id)): (&Vec<&str>, _)| {
+        let name = path[shared..].join("/").replace(['\\', ':'], "_");
+        // Some file systems ignore case.
+        let is_free = !name.is_empty() && taken.insert(name.to_lowercase());
+        if is_free { name + "/" } else { tagged(&name, id) + "/" }
+    };
+    paths.iter().zip(&captures).map(folder).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folders_keep_what_tells_captures_apart() {
+        let of = |captures: &[&'static str]| {
+            folders_of(captures.iter().map(|&capture| (capture, Uuid::from_u128(7))).collect())
+        };
+        assert_eq!(of(&["s3://b/day/take/"]), ["take/"]);
+        assert_eq!(of(&["s3://b/mon/take/", "s3://b/tue/take/"]), ["mon/take/", "tue/take/"]);
+        assert_eq!(of(&["file:///a/Take/", "file:///a/take/"]), ["Take/", "take-00000007/"]);
+        assert_eq!(of(&[]), [""; 0]);
     }
 }

@@ -31,7 +31,7 @@ struct Row {
     views: Option<usize>,
     suspect_views: Option<usize>,
     lowest_agreement: Option<f32>,
-    megapixels: Option<f64>,
+    megapixels: Option<f32>,
     seconds: Option<f64>,
     retries: i32,
     error_code: Option<&'static str>,
@@ -52,7 +52,7 @@ impl From<Job> for Row {
             views: summary.map(|summary| summary.views),
             suspect_views: summary.map(|summary| summary.suspect_views),
             lowest_agreement: summary.map(|summary| summary.lowest_agreement),
-            megapixels: summary.map(|summary| summary.megapixels),
+            megapixels: summary.map(|summary| summary.megapixels as f32),
             seconds: times.map(|(start, end)| (end - start).num_milliseconds() as f64 / 1e3),
             retries: job.retries,
             error: job.error.as_ref().map(|error| as_text(&error.message)),
@@ -83,16 +83,20 @@ async fn summarise_batch(
     let batch = state.queue.batch(key.project_id, id).await?;
     let filter = JobFilter { batch_id: Some(id), ..JobFilter::default() };
     let jobs = state.queue.jobs(key.project_id, &filter, None, batch.totals.jobs).await?;
-    let mut sheet = WriterBuilder::new()
-        .quote_style(QuoteStyle::NonNumeric)
-        .terminator(Terminator::CRLF)
-        .from_writer(Vec::from(BYTE_ORDER_MARK));
-    for job in jobs.into_iter().rev() {
-        sheet.serialize(Row::from(job)).expect("a row is flat, and memory does not fail");
-    }
     let headers = [
         (CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
         (CONTENT_DISPOSITION, format!("attachment; filename=\"batch-{id}.csv\"")),
     ];
-    Ok((headers, sheet.into_inner().expect("memory does not fail")).into_response())
+    Ok((headers, sheet_of(jobs.into_iter().rev())).into_response())
+}
+
+pub(super) fn sheet_of(jobs: impl IntoIterator<Item = Job>) -> Vec<u8> {
+    let mut sheet = WriterBuilder::new()
+        .quote_style(QuoteStyle::NonNumeric)
+        .terminator(Terminator::CRLF)
+        .from_writer(Vec::from(BYTE_ORDER_MARK));
+    for job in jobs {
+        sheet.serialize(Row::from(job)).expect("a row is flat, and memory does not fail");
+    }
+    sheet.into_inner().expect("memory does not fail")
 }

@@ -10,6 +10,7 @@ mod jobs;
 mod presets;
 mod status;
 mod uploads;
+mod zip;
 
 use std::time::Duration;
 

@@ -44,6 +44,10 @@ export async function batchPage(context) {
       () => post(`${path}/cancel`).then(show),
     ),
   );
+  const download = linkButton("Download", `${path}/archive`, {
+    icon: "download",
+    title: "Every capture's result, or that of its newest rerun",
+  });
   const discard = iconButton("bin", "Delete the batch", () =>
     confirmFirst(
       "Delete this batch?",
@@ -57,6 +61,7 @@ export async function batchPage(context) {
   function show(batch) {
     retry.hidden = batch.totals.failed === 0;
     cancel.hidden = jobsLeft(batch) === 0;
+    download.hidden = jobsLeft(batch) > 0 || batch.totals.succeeded === 0;
     const took = batch.finished_at && duration(secondsBetween(batch.created_at, batch.finished_at));
     fill(badge, batchBadge(batch));
     fill(
@@ -87,6 +92,7 @@ export async function batchPage(context) {
     beside: [badge, labelTags(first.labels)],
     actions: [
       !caller.read_only && [retry, cancel],
+      download,
       linkButton("Summary as CSV", `${path}/summary.csv`, { icon: "download" }),
       !caller.read_only && discard,
     ],

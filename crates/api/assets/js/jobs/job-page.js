@@ -30,8 +30,15 @@ const OTHER_FAILURE = ["The job could not finish", "Retry once the cause is mend
 /** @type {Page} */
 export async function jobPage(context) {
   const { id, signal, caller } = context;
-  /** @type {Job} */
-  const job = await get(`/v1/jobs/${id}`, {}, signal);
+  /** @type {[Job, List<Job>]} */
+  const [job, reruns] = await Promise.all([
+    get(`/v1/jobs/${id}`, {}, signal),
+    // A bad id is for the first request to report.
+    get("/v1/jobs", { parent_id: id, limit: 1 }, signal).catch(() => ({ items: [] })),
+  ]);
+  const rerunLinks = reruns.items.map((rerun) =>
+    el("a", { class: "tag", href: link(`/jobs/${rerun.id}`) }, "Has a newer rerun"),
+  );
   setTitle(captureName(job.capture));
   const badge = el("span", {}, stateBadge(job.state));
   const header = pageHeader({
@@ -40,7 +47,7 @@ export async function jobPage(context) {
       job.batch_id && el("a", { href: link(`/batches/${job.batch_id}`) }, "Batch"),
     ],
     title: captureName(job.capture),
-    beside: badge,
+    beside: [badge, rerunLinks],
     actions: actions(job, caller),
   });
   if (job.state === "succeeded" && job.kind === "segment") return review(context, job, header);
