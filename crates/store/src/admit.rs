@@ -1,5 +1,6 @@
 //! Keeping captures inside the folders and prefixes that a project may read.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
@@ -7,9 +8,13 @@ use percent_encoding::percent_decode_str;
 use crate::error::Operation;
 use crate::{Location, Store, StoreError, folder};
 
+/// What the name of a worker's own folder starts with. It holds copies from every project.
+pub const SCRATCH_PREFIX: &str = "hullcut-scratch-";
+
 impl Store {
     /// Checks that `location` is inside one of `roots`, wherever its links lead, and not inside
-    /// the store, which holds the results of every project. Returns it as it is named on disk.
+    /// the store or a scratch folder, which hold every project's files.
+    /// Returns it as it is named on disk.
     pub async fn admit(
         &self,
         location: &Location,
@@ -57,7 +62,10 @@ impl Fence {
     }
 
     fn holds(&self, location: &Location) -> bool {
-        !self.store_root.contains(location) && self.roots.iter().any(|root| root.contains(location))
+        let is_scratch = |name: &OsStr| name.to_string_lossy().starts_with(SCRATCH_PREFIX);
+        !location.as_folder().is_some_and(|dir| dir.iter().any(is_scratch))
+            && !self.store_root.contains(location)
+            && self.roots.iter().any(|root| root.contains(location))
     }
 
     fn admit(&self, location: Location) -> Result<Location, StoreError> {

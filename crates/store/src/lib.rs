@@ -11,6 +11,7 @@ mod location;
 mod s3;
 mod store;
 
+pub use admit::SCRATCH_PREFIX;
 pub use config::{S3Config, StoreConfig};
 pub use discover::Subfolder;
 pub use error::StoreError;

@@ -15,6 +15,8 @@ async fn studio(dir: &Path) -> (Store, [Location; 1]) {
     symlink(dir.join("outside"), dir.join("captures/link")).unwrap();
     let store = Store::open(&StoreConfig::folder(dir.join("captures/store"))).await.unwrap();
     fs::create_dir_all(dir.join("captures/store/results/images")).unwrap();
+    // As with `serve --captures .`, whose data folder lies in the root.
+    fs::create_dir_all(dir.join("captures/hullcut-scratch-1/capture/images")).unwrap();
     (store, [Location::Folder(dir.join("captures"))])
 }
 
@@ -30,7 +32,13 @@ async fn only_folders_inside_a_root_and_outside_the_store_are_admitted() {
     for path in ["captures/day 2", "captures/%2E%2E/outside", "captures/a%00"] {
         assert!(matches!(admit(path).await, Err(StoreError::NotFound(_))), "{path}");
     }
-    for path in ["outside", "missing", "captures/link", "captures/store/results"] {
+    for path in [
+        "outside",
+        "missing",
+        "captures/link",
+        "captures/store/results",
+        "captures/hullcut-scratch-1/capture",
+    ] {
         assert!(matches!(admit(path).await, Err(StoreError::NotAllowed(_))), "{path}");
     }
 }

@@ -5,9 +5,9 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use hullcut_store::SCRATCH_PREFIX;
 use tempfile::Builder;
 
-const PREFIX: &str = "hullcut-scratch-";
 /// With less than this free, even a small job is likely to fail.
 const LEAST_FREE_BYTES: u64 = 16 << 20;
 
@@ -26,7 +26,8 @@ impl Scratch {
             let lock = File::open(draft.path())?;
             lock.lock()?;
             // It gets its name only once it is locked.
-            let dir = parent.canonicalize()?.join(format!("{PREFIX}{}", uuid::Uuid::new_v4()));
+            let dir =
+                parent.canonicalize()?.join(format!("{SCRATCH_PREFIX}{}", uuid::Uuid::new_v4()));
             fs::rename(draft.keep(), &dir)?;
             Ok(Self { dir, _lock: lock })
         };
@@ -53,7 +54,7 @@ impl Scratch {
         let parent = self.dir.parent().expect("it was made in a folder").to_owned();
         let removal = tokio::task::spawn_blocking(move || {
             for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-                if entry.file_name().to_string_lossy().starts_with(PREFIX)
+                if entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)
                     && entry.file_type().is_ok_and(|kind| kind.is_dir())
                     && File::open(entry.path()).is_ok_and(|dir| dir.try_lock().is_ok())
                 {
