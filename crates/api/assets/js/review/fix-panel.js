@@ -74,8 +74,8 @@ export function fixPanel(job, state, change) {
       brushes.hidden = state.camera === null;
       advice.textContent =
         state.camera === null
-          ? "Open a view and paint over what is wrong. A rerun corrects the other views too."
-          : "Paint a short stroke well inside what is wrong. There is no need to follow its edge.";
+          ? "Open a view and paint over what is wrong. A rerun carries it to views that show the same thing."
+          : "Paint along the middle of what is wrong, end to end. There is no need to follow its edge.";
       pending.hidden = state.strokes.length === 0;
       const views = new Set(state.strokes.map(({ camera }) => camera)).size;
       tally.textContent = `${counted(state.strokes.length, "stroke")} on ${counted(views, "view")}`;
