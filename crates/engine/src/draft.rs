@@ -4,7 +4,7 @@ use glam::{DVec2, Vec3};
 use hullcut_scene::{Camera, Mask, View};
 use hullcut_spec::{KeyViewRule, KeyViews};
 
-use crate::assisted::trace;
+use crate::assisted::{open_holes, trace};
 use crate::canvas::{Canvas, framed};
 use crate::consensus::{Guide, ROAMING, SETTLING, recut};
 use crate::cues::{Detail, Outline};
@@ -89,8 +89,13 @@ impl Solution<'_> {
             }
         };
         let outliner = self.outliner.filter(|_| wants_tracing);
-        let outline = outliner.and_then(|outliner| trace(outliner, view, &self.hull, &self.cues));
-        outline.iter().for_each(|outline| canvas.hear(outline));
+        let mut outline =
+            outliner.and_then(|outliner| trace(outliner, view, &self.hull, &self.cues));
+        if let Some(outline) = &mut outline {
+            let thumbnail = framed(view, view.camera.bounds(), OVERVIEW_AREA_PX);
+            open_holes(outline, &thumbnail, &self.hull.mask_in(&thumbnail.camera));
+            canvas.hear(outline);
+        }
         let (mask, _) = recut(&canvas, &guide, Some(&first), SETTLING);
         Draft::new(&canvas, &mask, outline, agreement(&mask, canvas.camera(), &self.hull))
     }

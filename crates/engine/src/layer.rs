@@ -42,7 +42,7 @@ impl Layer {
     }
 
     /// The box round the positive values, in another window or size of the same camera.
-    pub fn bounds_in(&self, camera: &Camera) -> Option<Rect> {
+    pub(crate) fn bounds_in(&self, camera: &Camera) -> Option<Rect> {
         let bounds = self.values.bounds_where(|&value| value > 0.0)?;
         let map = PixelMap::between(&self.camera, camera);
         let size = Vec2::new(camera.width as f32, camera.height as f32);

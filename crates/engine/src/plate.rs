@@ -42,7 +42,7 @@ const WARY: Shadows = Shadows { deepest: 0.45, most_odds: 4.5 };
 const INFORMED: Shadows = Shadows { deepest: 0.3, most_odds: 50.0 };
 
 /// Each pixel's log-odds of being subject. The photo and the plate have the same size.
-pub fn plate_log_odds(photo: &Photo, plate: &Plate) -> Raster<f32> {
+pub(crate) fn plate_log_odds(photo: &Photo, plate: &Plate) -> Raster<f32> {
     let stage = EmptyStage::new(plate);
     stage.log_odds(photo, stage.lighting(photo), photo.bounds())
 }

@@ -81,13 +81,8 @@ impl<'a> Run<'a, '_> {
 
         self.step(Stage::Consensus, 0, SETTLING_ROUNDS)?;
         let Located { cues, overview, .. } = located;
-        let mend = |index: usize, outline: &mut Outline| {
-            if let Some(mask) = overview.masks.get(index) {
-                open_holes(outline, &overview.canvases[index].view, mask);
-            }
-        };
         for (index, outline) in outlines.iter_mut().enumerate() {
-            outline.iter_mut().for_each(|outline| mend(index, outline));
+            outline.iter_mut().for_each(|outline| mend(outline, &overview, index));
         }
         let surroundings = hull
             .around(RESAMPLE_MARGIN, self.options.samples, self.options.seed)
@@ -99,28 +94,15 @@ impl<'a> Run<'a, '_> {
         let mut close = Assembly::new(canvases.collect(), &surroundings, &cues);
         let mut hull = close.round(&hull, SETTLING);
         let mut rounds = if self.outliner.is_some() { 1 } else { self.rounds(SETTLING_ROUNDS) };
-        if let (Some(outliner), KeyViews::Rule(KeyViewRule::Auto)) =
-            (self.outliner, self.options.key_views)
-        {
-            let agreements = close.agreements(&hull);
-            let each = outlines
-                .par_iter_mut()
-                .zip(&mut close.canvases)
-                .zip(views)
-                .zip(agreements)
-                .enumerate()
-                .with_max_len(1);
-            each.try_for_each(|(index, (((outline, canvas), view), agreement))| {
-                if outline.is_none() && agreement < SURE_AGREEMENT {
-                    self.step(Stage::Outline, FIRST_KEY_VIEWS, FIRST_KEY_VIEWS + 1)?;
-                    *outline = trace(outliner, view, &hull, &cues);
-                    if let Some(outline) = outline {
-                        mend(index, outline);
-                        canvas.hear(outline);
-                    }
-                }
-                Ok(())
-            })?;
+        let automatic =
+            self.outliner.filter(|_| self.options.key_views == KeyViews::Rule(KeyViewRule::Auto));
+        if let Some(outliner) = automatic {
+            let trace_view = |index: usize| {
+                let mut outline = trace(outliner, views[index], &hull, &cues)?;
+                mend(&mut outline, &overview, index);
+                Some(outline)
+            };
+            self.trace_unsure(&mut close, &hull, &mut outlines, &trace_view)?;
             rounds += usize::from(views.len() > FIRST_KEY_VIEWS);
         }
         for round in 1..rounds {
@@ -206,12 +188,38 @@ impl<'a> Run<'a, '_> {
         Ok((hull, outlines))
     }
 
+    /// Outlines the views that have no outline yet and agree less than surely with `hull`.
+    fn trace_unsure(
+        &self,
+        close: &mut Assembly,
+        hull: &Samples,
+        outlines: &mut [Option<Outline>],
+        trace_view: &(dyn Fn(usize) -> Option<Outline> + Sync),
+    ) -> Result<(), Failure> {
+        let agreements = close.agreements(hull);
+        let each = outlines.par_iter_mut().zip(&mut close.canvases).enumerate().with_max_len(1);
+        each.try_for_each(|(index, (outline, canvas))| {
+            if outline.is_none() && agreements[index] < SURE_AGREEMENT {
+                self.step(Stage::Outline, FIRST_KEY_VIEWS, FIRST_KEY_VIEWS + 1)?;
+                *outline = trace_view(index);
+                outline.iter().for_each(|outline| canvas.hear(outline));
+            }
+            Ok(())
+        })
+    }
+
     fn rounds(&self, count: usize) -> usize {
         if self.options.uses(Part::Consensus) { count } else { 0 }
     }
 
     fn step(&self, stage: Stage, done: usize, total: usize) -> Result<(), Failure> {
         (self.checkpoint)(Progress { stage, done: done as u64, total: total as u64 })
+    }
+}
+
+fn mend(outline: &mut Outline, overview: &Assembly, view: usize) {
+    if let Some(mask) = overview.masks.get(view) {
+        open_holes(outline, &overview.canvases[view].view, mask);
     }
 }
 

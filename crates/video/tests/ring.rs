@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use glam::DVec3;
 use hullcut_sample::{DepthSensors, Scene, Shot};
 use hullcut_scene::{Hint, Mask, Raster, View};
-use hullcut_spec::Options;
+use hullcut_spec::{Floor, Options};
 use hullcut_video::{FootageInMemory, Labelled, NoModel, RingTracker, Setup};
 
 const FRAMES: usize = 18;
@@ -39,9 +39,18 @@ fn views_of(take: &[Vec<Shot>]) -> Vec<Vec<View>> {
 }
 
 fn track(scene: &Scene, frames: Vec<Vec<View>>, chunk_frames: usize) -> Vec<Labelled> {
+    track_with(&Options::default(), scene, frames, chunk_frames)
+}
+
+fn track_with(
+    options: &Options,
+    scene: &Scene,
+    frames: Vec<Vec<View>>,
+    chunk_frames: usize,
+) -> Vec<Labelled> {
     let stage = |(index, camera)| View { plate: scene.plate(index), ..View::of(camera) };
     let views: Vec<_> = scene.cameras().into_iter().enumerate().map(stage).collect();
-    let setup = Setup { views: &views, options: &Options::default(), model: &NoModel };
+    let setup = Setup { views: &views, options, model: &NoModel };
     FootageInMemory(frames).track::<RingTracker>(setup, chunk_frames).unwrap()
 }
 
@@ -143,7 +152,7 @@ fn a_stroke_on_one_view_strikes_a_person_from_all_views_and_later_chunks() {
 fn priors_that_omit_a_person_hold_until_others_include_them() {
     let mut frames = views_of(&TAKE[..8]);
     for (view, shot) in frames[0].iter_mut().zip(&TAKE[0]) {
-        view.prior = Some(shot.labels.map(|&id| u8::from(id == 2)));
+        view.prior = Some(only(&shot.labels, 2).without_ids());
     }
     frames[6][0].prior = Some(TAKE[6][0].mask.clone());
     let results = track(&scene(), frames, ONE_CHUNK);
@@ -172,4 +181,17 @@ fn range_cameras_get_labels_too() {
         let iou = result.labels.iou(&shot.labels);
         assert!(iou > 0.85, "{iou}");
     }
+}
+
+#[test]
+fn nothing_beneath_a_given_floor_is_tracked() {
+    let centre_heights = |height: f64| -> Vec<f64> {
+        let mut options = Options::default();
+        options.method.floor = Some(Floor { up: [0.0, 0.0, 2.0], height: 2.0 * height });
+        let results = track_with(&options, &scene(), views_of(&TAKE[..1]), ONE_CHUNK);
+        results[0].objects.iter().map(|object| object.centre_in_world.unwrap().z).collect()
+    };
+    let (whole, upper) = (centre_heights(0.0), centre_heights(1.0));
+    assert!(whole.len() == 2 && whole.iter().all(|&z| z < 1.15), "{whole:?}");
+    assert!(upper.len() == 2 && upper.iter().all(|&z| z > 1.2), "{upper:?}");
 }

@@ -8,7 +8,7 @@ use hullcut_sample::{DepthSensors, Layout, Scene, Shot};
 use hullcut_scene::{
     Hint, Impression, Mask, Outliner, PROPOSALS, Photo, Prompt, Proposal, Raster, View,
 };
-use hullcut_spec::{Failure, FailureKind, Method, Options};
+use hullcut_spec::{Failure, FailureKind, Method, Options, Volume};
 use hullcut_video::{FootageInMemory, Labelled, ModelSource, NoModel, RowTracker, Setup};
 
 const ONE_CHUNK: usize = 1_000;
@@ -85,6 +85,17 @@ fn people_who_cross_hide_stand_still_and_enter_keep_their_ids_in_every_camera() 
     assert_eq!([0, 23].map(|frame| found[frame].objects.len()), [2, 3]);
     let centre = found[23].objects[usize::from(ids[0]) - 1].centre_in_world.unwrap();
     assert!(centre.truncate().distance(row(3, 3).position_in_world(0, 23).truncate()) < 0.4);
+}
+
+#[test]
+fn a_volume_leaves_out_whoever_stands_outside_it() {
+    let (centre, mut options) = (row(3, 3).position_in_world(0, 0), Options::default());
+    let [min, max] = [-0.6, 0.6].map(|reach| [centre.x + reach, centre.y + reach, 5.0 * reach]);
+    options.method.volume = Some(Volume { min, max, axes: None });
+    let found = track_with(views_of(&CROSSING[..3]), &options, &NoModel, ONE_CHUNK).unwrap();
+    for view in 0..3 {
+        assert_eq!([1, 2].map(|figure| id_of(figure, &found[2], &CROSSING[2], view)), [1, 0]);
+    }
 }
 
 #[test]

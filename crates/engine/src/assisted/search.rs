@@ -2,7 +2,7 @@
 //!
 //! Each kind of prompt, given in every key view, starts a hypothesis. Its masks vote, the hull is
 //! reprojected, and each view answers again to that. The subject is the hypothesis that ends up large,
-//! confident, consistent in 3D and clear of the known background.
+//! confident, consistent in 3D, crisply outlined and clear of the known background.
 
 use glam::Vec3;
 use hullcut_scene::{Camera, Mask, Outliner, Prompt, Proposal, Raster, View};
@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::sitting::{Sitting, mask_of, most_like};
 use super::trace::revote;
+use crate::canvas::Canvas;
 use crate::consensus::hull_of;
 use crate::cues::KNOWN_BACKGROUND;
 use crate::layer::Layer;
@@ -40,6 +41,7 @@ struct KeyView<'a> {
     index: usize,
     sitting: Sitting<'a>,
 
+    overview: &'a Canvas,
     evidence: Raster<f32>,
 }
 
@@ -77,13 +79,15 @@ pub(crate) fn search(
         let overview = &located.overview.canvases[index];
         let evidence =
             Layer { camera: overview.camera().clone(), values: overview.evidence.clone() };
-        Some(KeyView { index, evidence: evidence.seen_by(&sitting.camera, 0.0), sitting })
+        Some(KeyView { index, evidence: evidence.seen_by(&sitting.camera, 0.0), overview, sitting })
     };
     let keys: Vec<KeyView> = key_views.par_iter().filter_map(key_view).collect();
     let search = Search { keys, samples, objections: evidence.objections };
 
+    // In a room, the EM's hull trails off along skirting boards and furniture.
+    let bulk = proposed.bulk();
     let answers: Vec<Vec<Proposal>> =
-        search.keys.par_iter().map(|key| first_answers(key, proposed)).collect();
+        search.keys.par_iter().map(|key| first_answers(key, proposed, &bulk)).collect();
     let kinds = (0..answers.first()?.len()).into_par_iter();
     let mut hypotheses: Vec<Hypothesis> = kinds
         .map(|kind| search.judge(answers.iter().map(|of_view| of_view[kind].clone()).collect()))
@@ -105,9 +109,9 @@ pub(crate) fn search(
     Some(revote(&best.hull, &outlines, &located.cues, options))
 }
 
-/// The same kinds of answer in every view: to the EM's regions, to a box round the common volume, and
-/// three each to clicks on the EM's centre and on the cameras' aim.
-fn first_answers(key: &KeyView, proposed: &Samples) -> Vec<Proposal> {
+/// The same kinds of answer in every view: to the EM's regions, to their bulk, to a box round the common
+/// volume, and three each to clicks on the EM's centre and on the cameras' aim.
+fn first_answers(key: &KeyView, proposed: &Samples, bulk: &Samples) -> Vec<Proposal> {
     let (sitting, camera) = (&key.sitting, &key.sitting.camera);
     let whole = key
         .evidence
@@ -125,9 +129,13 @@ fn first_answers(key: &KeyView, proposed: &Samples) -> Vec<Proposal> {
     };
     let mut answers = sitting.ask(&[sitting.box_prompt(inset), click(0), click(1)]).into_iter();
     let [to_volume, ..] = answers.next().expect("one answer for each prompt");
-    let to_em =
-        sitting.redraw(&proposed.mask_in(camera), None).unwrap_or_else(|| to_volume.clone());
-    [to_em, to_volume].into_iter().chain(answers.flat_map(|[_, readings @ ..]| readings)).collect()
+    let [to_em, to_bulk] = [proposed, bulk].map(|hull| {
+        sitting.redraw(&hull.mask_in(camera), None).unwrap_or_else(|| to_volume.clone())
+    });
+    [to_em, to_bulk, to_volume]
+        .into_iter()
+        .chain(answers.flat_map(|[_, readings @ ..]| readings))
+        .collect()
 }
 
 /// The sample nearest to the centroid, which itself may lie in a gap.
@@ -152,6 +160,14 @@ fn best_distinct(mut hypotheses: Vec<Hypothesis>) -> Vec<Hypothesis> {
     kept
 }
 
+impl KeyView<'_> {
+    /// High for a stretch of wall or floor, whose outline the prompt drew and not the photo.
+    fn outline_cost(&self, proposal: &Proposal) -> f32 {
+        let logits = Layer { camera: self.sitting.camera.clone(), values: proposal.logits.clone() };
+        self.overview.outline_cost(&logits.mask_in(self.overview.camera()))
+    }
+}
+
 impl Search<'_> {
     fn cameras(&self) -> impl Iterator<Item = &Camera> {
         self.keys.iter().map(|key| &key.sitting.camera)
@@ -173,6 +189,7 @@ impl Search<'_> {
                 * (area_px / mask.pixels().len() as f32).powf(AREA_POWER)
                 * (1.0 - BACKGROUND_PENALTY * on_background / area_px)
                 * (1.0 - BORDER_PENALTY * border_share(mask)).max(0.0)
+                * (1.0 - self.keys[view].outline_cost(&proposals[view]))
         };
         let score = (0..masks.len()).map(of_view).sum::<f32>() / masks.len() as f32;
         Hypothesis { proposals, masks, hull, reprojections, score }

@@ -28,7 +28,7 @@ impl Grid {
     }
 
     #[inline]
-    pub fn cell_of(&self, point: Vec3) -> Option<usize> {
+    pub(crate) fn cell_of(&self, point: Vec3) -> Option<usize> {
         let at = ((point - self.origin) / self.side).as_ivec3();
         let inside = at.cmpgt(IVec3::ZERO).all() && at.cmplt(self.size - 1).all();
         inside.then(|| at.dot(self.strides()) as usize)
@@ -39,7 +39,11 @@ impl Grid {
     }
 
     /// Empties the cells that hold under `least_share` as many of `points` as the typical point's cell.
-    pub fn clear_sparse(&mut self, points: impl IntoIterator<Item = Vec3>, least_share: f32) {
+    pub(crate) fn clear_sparse(
+        &mut self,
+        points: impl IntoIterator<Item = Vec3>,
+        least_share: f32,
+    ) {
         let cells: Vec<usize> =
             points.into_iter().filter_map(|point| self.cell_of(point)).collect();
         let mut counts = vec![0.0; self.occupied.len()];
@@ -49,7 +53,7 @@ impl Grid {
     }
 
     /// Also occupies the 26 neighbours of each occupied cell, within the bounds.
-    pub fn dilate(&mut self) {
+    pub(crate) fn dilate(&mut self) {
         for stride in self.strides().to_array().map(|stride| stride as usize) {
             let before = self.occupied.clone();
             let neighbours = before.iter().zip(&before[2 * stride..]);
@@ -60,7 +64,7 @@ impl Grid {
     }
 
     /// For each point, the number of the 26-connected part that it lies in; 0 in an empty cell.
-    pub fn parts_of(&self, points: impl IntoIterator<Item = Vec3>) -> Vec<usize> {
+    pub(crate) fn parts_of(&self, points: impl IntoIterator<Item = Vec3>) -> Vec<usize> {
         let offsets =
             (0..27).map(|n| (IVec3::new(n % 3, n / 3 % 3, n / 9) - 1).dot(self.strides()));
         let offsets: Vec<isize> = offsets.map(|offset| offset as isize).collect();

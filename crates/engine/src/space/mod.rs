@@ -14,6 +14,6 @@ pub(crate) use fit::least_direction;
 pub use grid::Grid;
 pub use mesh::Mesh;
 pub use points::{Points, Projected, UNSEEN};
-pub use rays::ray_field;
+pub(crate) use rays::ray_field;
 pub use samples::{Bounds, Samples};
-pub use volume::{CommonVolume, spread_out};
+pub use volume::{CommonVolume, spread_out, world_from_cube};

@@ -57,7 +57,7 @@ impl Points {
     }
 
     /// The mean of a few hundred of the points.
-    pub fn rough_middle(&self) -> Vec3 {
+    pub(crate) fn rough_middle(&self) -> Vec3 {
         let some = (0..self.len()).step_by(self.len() / 256 + 1);
         let count = some.len().max(1) as f32;
         some.map(|index| Vec3::new(self.x[index], self.y[index], self.z[index])).sum::<Vec3>()
@@ -65,7 +65,7 @@ impl Points {
     }
 
     /// The points whose index passes `keep`.
-    pub fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
+    pub(crate) fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
         let mut kept = vec![0; self.len()];
         let mut count = 0;
         // Without a branch, which would be mispredicted all along a surface.

@@ -7,7 +7,7 @@ use hullcut_scene::{Camera, Raster};
 const KNOT_SPACING_PX: usize = 8;
 
 /// Each pixel's x and y at z = 1, in the camera's frame.
-pub fn ray_field(camera: &Camera) -> Raster<Vec2> {
+pub(crate) fn ray_field(camera: &Camera) -> Raster<Vec2> {
     let knots_along = |length: usize| length / KNOT_SPACING_PX + 2;
     let knots = Raster::from_fn(knots_along(camera.width), knots_along(camera.height), |x, y| {
         let pixel = DVec2::new(x as f64, y as f64) * KNOT_SPACING_PX as f64;

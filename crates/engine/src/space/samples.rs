@@ -19,6 +19,8 @@ const SURFACE_INSET: f32 = 0.35;
 
 /// Samples in touching cells of this many spacings belong to one solid.
 const CONNECTED_SPACINGS: f32 = 2.0;
+/// A dense part under this share of the largest is a knot in a strand.
+const LEAST_BULK_SHARE: f32 = 0.3;
 
 /// A box along the local axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,7 +84,7 @@ impl Samples {
     }
 
     /// The samples whose index passes `keep`.
-    pub fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
+    pub(crate) fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
         Self { points: self.points.filtered(keep), spacing: self.spacing }
     }
 
@@ -106,7 +108,7 @@ impl Samples {
 
     /// The signed distance to the outline of the sampled solid in a camera: positive inside, and capped
     /// at `reach_px`.
-    pub fn outline_in(&self, camera: &Camera, reach_px: usize) -> Raster<f32> {
+    pub(crate) fn outline_in(&self, camera: &Camera, reach_px: usize) -> Raster<f32> {
         let mut hits = Raster::filled(camera.width, camera.height, false);
         for pixel in self.points.pixels(camera) {
             if let Some(hit) = hits.pixels_mut().get_mut(pixel as usize) {
@@ -129,7 +131,7 @@ impl Samples {
     }
 
     /// The part of a camera's image that the samples cover.
-    pub fn window_in(&self, camera: &Camera) -> Option<Rect> {
+    pub(crate) fn window_in(&self, camera: &Camera) -> Option<Rect> {
         let (mut first, mut last) = (UVec2::MAX, UVec2::ZERO);
         let width = camera.width as u32;
         for pixel in self.points.pixels(camera).into_iter().filter(|&pixel| pixel != UNSEEN) {
@@ -155,8 +157,19 @@ impl Samples {
         large.map(|part| self.with_points(part)).collect()
     }
 
+    /// The solid without its sheets and strands, which fill a cell less than the typical sample's does.
+    pub(crate) fn bulk(&self) -> Self {
+        let Some(bounds) = self.bounds() else { return self.clone() };
+        let mut grid = Grid::of(self.points.in_local(), bounds, CONNECTED_SPACINGS * self.spacing);
+        grid.clear_sparse(self.points.in_local(), 1.0);
+        let dense = self.with_points(self.points.in_local().filter(|&point| grid.covers(point)));
+        self.with_points(
+            dense.parts(LEAST_BULK_SHARE).iter().flat_map(|part| part.points.in_local()),
+        )
+    }
+
     /// Other points of the same spacing and frame.
-    pub fn with_points(&self, in_local: impl IntoIterator<Item = Vec3>) -> Self {
+    pub(crate) fn with_points(&self, in_local: impl IntoIterator<Item = Vec3>) -> Self {
         Self {
             points: Points::new(self.points.world_from_local(), in_local),
             spacing: self.spacing,
@@ -164,7 +177,7 @@ impl Samples {
     }
 
     /// How far apart neighbouring samples appear in a camera, at the middle of the set.
-    pub fn spacing_px(&self, camera: &Camera) -> f32 {
+    pub(crate) fn spacing_px(&self, camera: &Camera) -> f32 {
         let middle = self.points.rough_middle();
         let camera_from_local = camera.camera_from_world * self.points.world_from_local();
         let distance = camera_from_local.transform_point3(middle.as_dvec3()).length();
@@ -182,4 +195,22 @@ fn jittered(bounds: Bounds, spacing: f32, seed: u32) -> impl Iterator<Item = Vec
         let offset = (UVec3::new(bits, bits >> 10, bits >> 20) & 1023).as_vec3() / 1024.0;
         bounds.min + (cell.as_vec3() + offset) * spacing
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bulk_of_a_ball_on_a_sheet_is_the_ball() {
+        let bounds = Bounds { min: Vec3::splat(-1.0), max: Vec3::ONE };
+        let is_solid = |point: Vec3| point.length() < 0.3 || point.z.abs() < 0.01;
+        let within = |points: &Points| points.in_local().map(is_solid).collect();
+        let solid = Samples::draw(DAffine3::IDENTITY, bounds, 3_000, 0, within);
+        let reach =
+            |samples: &Samples| samples.points.in_local().map(Vec3::length).fold(0.0, f32::max);
+        let bulk = solid.bulk();
+        assert!(reach(&solid) > 1.0 && reach(&bulk) < 0.4, "{}", reach(&bulk));
+        assert!(bulk.points.len() > solid.points.len() / 3);
+    }
 }

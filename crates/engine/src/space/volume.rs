@@ -102,7 +102,7 @@ impl CommonVolume {
         self.cube_from_local.is_some()
     }
 
-    pub fn local_from_camera(&self, camera: &Camera) -> Affine3A {
+    pub(crate) fn local_from_camera(&self, camera: &Camera) -> Affine3A {
         (camera.camera_from_world * self.world_from_local).inverse().as_affine3a()
     }
 
@@ -152,7 +152,8 @@ fn no_volume(box_is_given: bool) -> Failure {
     })
 }
 
-fn world_from_cube(volume: &Volume) -> DAffine3 {
+/// Takes the unit cube to the box.
+pub fn world_from_cube(volume: &Volume) -> DAffine3 {
     let axes = volume.axes.as_ref().map_or(DMat3::IDENTITY, DMat3::from_cols_array_2d);
     let (min, max) = (DVec3::from(volume.min), DVec3::from(volume.max));
     DAffine3::from_mat3_translation(axes * DMat3::from_diagonal(max - min), axes * min)

@@ -43,8 +43,14 @@ pub(crate) fn segment(
     let mut views = each(job, Stage::Read, &panel, |&index| {
         read_view(&capture.sources[index], options).map(held)
     })?;
-    add_stereo_cues(&mut views, job.options)?;
-    let (method, method_reason) = choose_method(&views, options);
+    let priors_are_stereo = add_stereo_cues(&mut views, job.options)?;
+    let (method, mut method_reason) = choose_method(&views, options);
+    if priors_are_stereo && method != options.method && method == Method::Em {
+        method_reason = "stereo singles out the subject";
+    }
+    let cue_name = |&name: &&str| {
+        if priors_are_stereo && name == "priors" { "stereo" } else { name }.to_owned()
+    };
     let sam = (method == Method::Assisted).then(|| job.sam()).transpose()?;
     let outliner = sam.as_deref().map(|sam| sam as &dyn Outliner);
     let solution = solve(&views, options, outliner, &|progress| job.checkpoint(progress))?;
@@ -72,7 +78,7 @@ pub(crate) fn segment(
         options: job.options.clone(),
         method,
         method_reason: method_reason.into(),
-        cues: solution.cue_names.iter().map(|&name| name.into()).collect(),
+        cues: solution.cue_names.iter().map(cue_name).collect(),
         warnings: [&capture.warnings[..], &solution.warnings, &export_warnings].concat(),
         timings: stopwatch.timings(),
         megapixels: views.iter().map(|view| (view.width * view.height) as f64 / 1e6).sum(),

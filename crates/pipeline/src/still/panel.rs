@@ -4,7 +4,7 @@
 
 use hullcut_capture::Source;
 use hullcut_engine::space::{CommonVolume, spread_out};
-use hullcut_scene::{Camera, Mask, SUBJECT, View};
+use hullcut_scene::{Camera, View};
 use hullcut_spec::{Failure, FailureKind, KeyViews, MethodOptions, Part};
 
 use crate::strokes::paint_strokes;
@@ -67,11 +67,7 @@ pub(super) fn read_view(source: &Source, options: &MethodOptions) -> Result<View
         file.take_if(|_| !options.uses(part));
     }
     let mut view = source.read_view()?;
-    // A mask saved as 0 and 1, or as object ids, would otherwise read as all background.
-    let is_faint = |prior: &&mut Mask| prior.pixels().iter().all(|&level| level <= SUBJECT / 2);
-    if let Some(prior) = view.prior.as_mut().filter(is_faint) {
-        *prior = prior.map(|&id| if id == 0 { 0 } else { SUBJECT });
-    }
+
     paint_strokes(&mut view, &options.strokes, 0);
     Ok(view)
 }

@@ -193,7 +193,7 @@ pub enum Part {
     Occlusion,
     /// In a row: the local and motion terms that make an object's outline cheap to cut.
     Enhancement,
-    /// In a row: carrying masks by dense motion, and widening the band where it varies.
+    /// In a take: carrying masks by dense motion, and widening the band where it varies.
     Motion,
     /// In a row: the memory of what lies behind the objects.
     Backdrop,

@@ -15,6 +15,7 @@ pub(super) struct Backdrop {
     pub(super) glance_camera: Camera,
     /// At the camera's size and at a glance's. A range camera has none.
     stages: Option<(EmptyStage, EmptyStage)>,
+
     /// The part of a learned stage that the take never showed.
     pub(super) hidden: Option<Hidden>,
 }
@@ -44,7 +45,7 @@ pub(super) fn glance_reduction(camera: &Camera) -> usize {
 impl Backdrop {
     pub(super) fn new(view: &View, learned: Option<LearnedStage>) -> Self {
         let reduction = glance_reduction(&view.camera);
-        let (learned, hidden) = learned.map(LearnedStage::into_parts).unzip();
+        let (learned, hidden) = learned.map(|learned| learned.into_parts(reduction)).unzip();
         let prepare = |plate: &Plate| {
             let noise = plate.noise.as_ref().map(|noise| noise.subsampled(reduction));
             (
@@ -56,6 +57,7 @@ impl Backdrop {
             reduction,
             glance_camera: view.camera.reduced(reduction),
             stages: view.plate.as_ref().or(learned.as_ref()).map(prepare),
+
             hidden: hidden.flatten(),
         }
     }

@@ -28,6 +28,8 @@ const FEWEST_CELLS: usize = 12;
 const LIMB_SHARE: f32 = 0.25;
 /// Bodies touch if their gap is under this share of the taller's height.
 const TOUCHING_SHARE: f32 = 0.08;
+/// A foot or a hand may lie this far from its owner when the thin limb between is carved away.
+const LIMB_REACH_SHARE: f32 = 0.3;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Body {
@@ -65,13 +67,13 @@ impl Body {
             .sqrt()
     }
 
-    /// The gap between two bodies seen from above, if they touch.
-    fn gap_to(&self, other: &Self) -> Option<f32> {
+    /// The gap between two bodies seen from above, if it is within `reach`, a share of their height.
+    fn gap_to(&self, other: &Self, reach: f32) -> Option<f32> {
         let (own, others) = (self.footprint(), other.footprint());
         let squares =
             own.iter().flat_map(|own| others.iter().map(|other| own.distance_squared(*other)));
         let gap = (squares.min()? as f32).sqrt();
-        (gap <= 1.5 + TOUCHING_SHARE * self.height().max(other.height())).then_some(gap)
+        (gap <= 1.5 + reach * self.height().max(other.height())).then_some(gap)
     }
 
     fn footprint(&self) -> Vec<IVec2> {
@@ -86,9 +88,28 @@ impl Body {
             >= LEAST_CENTRAL_SHARE * self.cells.len() as f32
     }
 
+    fn could_be_limb_of(&self, other: &Self) -> bool {
+        (self.cells.len() as f32) < LIMB_SHARE * other.cells.len() as f32
+    }
+
     /// Joins the nearest of `owners` that it touches, or else comes back.
     pub(super) fn join<'a>(self, owners: impl Iterator<Item = &'a mut Self>) -> Option<Self> {
-        let gaps = owners.filter_map(|owner| Some((owner.gap_to(&self)?, owner)));
+        self.join_within(TOUCHING_SHARE, owners)
+    }
+
+    /// Joins the nearest of `owners` whose limb it could be, or else comes back.
+    pub(super) fn join_as_limb(self, owners: &mut [Self]) -> Option<Self> {
+        let larger: Vec<_> =
+            owners.iter_mut().filter(|owner| self.could_be_limb_of(owner)).collect();
+        self.join_within(LIMB_REACH_SHARE, larger.into_iter())
+    }
+
+    fn join_within<'a>(
+        self,
+        reach: f32,
+        owners: impl Iterator<Item = &'a mut Self>,
+    ) -> Option<Self> {
+        let gaps = owners.filter_map(|owner| Some((owner.gap_to(&self, reach)?, owner)));
         let Some((_, owner)) = gaps.min_by(|a, b| a.0.total_cmp(&b.0)) else { return Some(self) };
         owner.cells.extend(self.cells);
         None
@@ -123,9 +144,7 @@ pub(super) fn find(hull: &[Cell], lattice: &Lattice, glances: &[Glance]) -> Vec<
         let shares = areas.iter().map(|areas| need(index, real, std::slice::from_ref(areas)));
         let witnesses = shares.filter(|&share| share > WITNESS_NEED).count();
         // A glint in one view makes a small hill where its rays cross the others' silhouettes.
-        let is_small = bodies.first().is_some_and(|largest| {
-            (hill.cells.len() as f32) < LIMB_SHARE * largest.cells.len() as f32
-        });
+        let is_small = bodies.first().is_some_and(|largest| hill.could_be_limb_of(largest));
         if is_small && witnesses < 2 {
             continue;
         }

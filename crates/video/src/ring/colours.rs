@@ -11,6 +11,10 @@ use super::silhouettes::{BodySet, Silhouettes};
 /// Each way, in luma and the two chromas.
 const BINS: usize = 32;
 const ALL_BINS: usize = BINS.pow(3);
+const COARSE_SIDE: usize = 8;
+pub(super) const COARSE_BINS: usize = COARSE_SIDE.pow(3);
+/// One surface keeps its 8-bit colour to within this distance, across it and through time.
+const SAME_COLOUR: u32 = 28;
 /// In 8-bit levels. Chroma is binned finely, and its rare extremes share the outer bins.
 const LUMA_BIN: i32 = 8;
 const CHROMA_BIN: i32 = 4;
@@ -106,6 +110,25 @@ fn look_up<S: Simd>(_: S, table: &[f32; ALL_BINS], photo: &Photo) -> Raster<f32>
         }
     }
     values
+}
+
+/// Fewer bins, for the EM, which has a histogram for each view to fill.
+#[inline]
+pub(super) fn coarse_bin_of(colour: Rgb) -> usize {
+    let bin = bin_of(colour);
+    let [luma, blue, red] = [bin / (BINS * BINS), bin / BINS % BINS, bin % BINS]
+        .map(|fine| fine / (BINS / COARSE_SIDE));
+    (luma * COARSE_SIDE + blue) * COARSE_SIDE + red
+}
+
+#[inline]
+pub(super) fn squared_distance(a: Rgb, b: Rgb) -> u32 {
+    (0..3).map(|channel| u32::from(a[channel].abs_diff(b[channel])).pow(2)).sum()
+}
+
+#[inline]
+pub(super) fn is_same_colour(a: Rgb, b: Rgb) -> bool {
+    squared_distance(a, b) <= SAME_COLOUR * SAME_COLOUR
 }
 
 #[inline(always)]

@@ -16,6 +16,7 @@ use super::backdrop::Glance;
 /// Across the radius of a camera's field, which makes a cell about 1.5 px of a glance.
 const CELLS_PER_UNIT: f32 = 120.0;
 const BLOCK_SIDE: i32 = 3;
+const BLOCK_CELLS: u32 = BLOCK_SIDE.pow(3) as u32;
 /// A stage that would need more gets larger cells.
 const MOST_BLOCKS: f32 = 400_000.0;
 /// More views than this hardly tighten a hull.
@@ -33,6 +34,8 @@ const DEPTH_TOLERANCE: f32 = 0.02;
 const DISSENTING_LOG_ODDS: [f32; 2] = [-0.5, -4.0];
 /// A cell with less dissent than this is firm.
 const FIRM_DISSENT: f32 = 0.5;
+/// A cell that loses the vote by less than this many views is still put to the EM.
+const NARROW_LOSS: f32 = 0.35;
 const BATCH_BLOCKS: usize = 256;
 
 pub(super) struct Lattice {
@@ -42,6 +45,18 @@ pub(super) struct Lattice {
     blocks: Vec<(IVec3, bool)>,
     /// The views that vote, and the pixel of each block in each.
     voters: Vec<(usize, Vec<u32>)>,
+    /// Cells with a lower z lie beneath the given floor.
+    floor_z: f32,
+}
+
+/// A cell that won the vote, or nearly did.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Candidate {
+    pub(super) cell: Cell,
+    /// The same in every frame. Candidates come in this order.
+    pub(super) number: u32,
+    /// By how many views it won; below zero if it lost.
+    pub(super) majority: f32,
 }
 
 /// A cell that the views agree is filled.
@@ -110,7 +125,12 @@ impl Lattice {
             Points::new(world_from_cell, blocks.iter().map(|(middle, _)| middle.as_vec3()));
         let voters =
             voters.into_par_iter().map(|index| (index, middles.pixels(cameras[index]))).collect();
-        Ok(Self { world_from_cell, blocks, voters })
+        let floor_z = options.floor.map_or(f32::MIN, |floor| {
+            let up = DVec3::from(floor.up);
+            world_from_cell.inverse().transform_point3(up * floor.height / up.length_squared()).z
+                as f32
+        });
+        Ok(Self { world_from_cell, blocks, voters, floor_z })
     }
 
     pub(super) fn in_world(&self, cell: Vec3) -> DVec3 {
@@ -130,12 +150,18 @@ impl Lattice {
         self.voters.iter().map(|&(index, _)| &glances[index]).collect()
     }
 
+    /// The cells that win the vote.
     pub(super) fn carve(&self, glances: &[Glance]) -> Vec<Cell> {
+        let winners = self.candidates(glances).into_iter().filter(|one| one.majority > 0.0);
+        winners.map(|winner| winner.cell).collect()
+    }
+
+    pub(super) fn candidates(&self, glances: &[Glance]) -> Vec<Candidate> {
         let voters = self.voters(glances);
         let blocks = self.unsettled_blocks(&voters);
         blocks
             .par_chunks(BATCH_BLOCKS)
-            .flat_map_iter(|blocks| self.filled_cells(blocks, &voters))
+            .flat_map_iter(|blocks| self.candidates_in(blocks, &voters))
             .collect()
     }
 
@@ -168,9 +194,9 @@ impl Lattice {
         blocks.into_iter().map(|(block, _)| block).collect()
     }
 
-    fn filled_cells(&self, blocks: &[u32], voters: &[&Glance]) -> Vec<Cell> {
+    fn candidates_in(&self, blocks: &[u32], voters: &[&Glance]) -> Vec<Candidate> {
         let offsets = || {
-            (0..BLOCK_SIDE.pow(3)).map(|n| {
+            (0..BLOCK_CELLS as i32).map(|n| {
                 IVec3::new(n, n / BLOCK_SIDE, n / BLOCK_SIDE.pow(2)) % BLOCK_SIDE - BLOCK_SIDE / 2
             })
         };
@@ -209,14 +235,14 @@ impl Lattice {
         }
         let votes = seen.into_iter().zip(dissent);
         let tolerances: Vec<f32> = (0..=voters.len()).map(tolerated_dissent).collect();
-        let is_filled = |(seen, dissent): (usize, f32)| seen >= 2 && dissent < tolerances[seen];
-        cells
-            .into_iter()
-            .zip(votes)
-            .filter_map(|(cell, vote)| {
-                is_filled(vote).then_some(Cell { is_firm: vote.1 < FIRM_DISSENT, ..cell })
-            })
-            .collect()
+        let numbers =
+            blocks.iter().flat_map(|block| block * BLOCK_CELLS..(block + 1) * BLOCK_CELLS);
+        let candidate = |((cell, number), (seen, dissent)): ((Cell, u32), (usize, f32))| {
+            let (majority, is_firm) = (tolerances[seen] - dissent, dissent < FIRM_DISSENT);
+            (seen >= 2 && majority > -NARROW_LOSS && cell.at.z as f32 >= self.floor_z)
+                .then_some(Candidate { cell: Cell { is_firm, ..cell }, number, majority })
+        };
+        cells.into_iter().zip(numbers).zip(votes).filter_map(candidate).collect()
     }
 }
 

@@ -1,11 +1,12 @@
 //! Sharing a view's mask out among the bodies, from the nearest to the furthest.
 
 use hullcut_engine::cut::{Band, Contrast};
-use hullcut_scene::{Mask, Photo, Raster, Rect, Rgb, SUBJECT, View, signed_distance_px};
+use hullcut_scene::{Mask, Raster, Rect, Rgb, SUBJECT, View, signed_distance_px};
 
 use super::backdrop::Backdrop;
 use super::bodies::Body;
 use super::colours::SubjectColours;
+use super::memory::Prediction;
 use super::silhouettes::{BodySet, Silhouettes};
 use super::window::Window;
 
@@ -18,72 +19,123 @@ const HULL_EXCESS_PX: f32 = 1.2;
 const OPEN_PX: f32 = 3.0;
 /// Colour can just outweigh the deepest claim.
 const MOST_COLOUR_LOG_ODDS: f32 = 2.5;
-const LOG_ODDS_PER_PX: f32 = 0.5;
+const LOG_ODDS_PER_PX: f32 = 0.25;
+/// Who held a pixel in the last frame counts by this share, so that a mistake does not last.
+const PREDICTION_SHARE: f32 = 0.25;
 /// The price of a pixel's length of border through flat colour.
 const SMOOTHNESS: f32 = 4.0;
 
-/// Each pixel's id, which is 0 on a bystander. With several bodies, each comes with its colours.
-pub(super) fn label(
-    view: &View,
-    mut mask: Mask,
-    (bodies, colours): (&[Body], &[SubjectColours]),
-    silhouettes: &Silhouettes,
-    backdrop: &Backdrop,
-) -> Mask {
-    let (factor, photo) = (backdrop.reduction, view.photo.as_ref().expect("only photos are cut"));
-    let nearest = nearest_bodies(silhouettes, &mask.subsampled(factor));
-    let mut order: Vec<usize> = (0..bodies.len()).collect();
-    order.sort_by(|&a, &b| silhouettes.depths[a].total_cmp(&silhouettes.depths[b]));
-    let mut labels = Mask::filled(mask.width(), mask.height(), 0);
-    let mut behind: BodySet = order.iter().map(|body| 1 << body).sum();
-    for body in order {
-        behind &= !(1 << body);
-        let Some(small) = nearest.bounds_where(|set| set >> body & 1 == 1) else { continue };
-        let whole = Window::new(small.grown(CONTEST_PX, nearest.bounds()), backdrop, &view.camera);
-        let (small, window) = (whole.small, whole.full);
-        let (sets, left) = (nearest.cropped(small), mask.cropped(window));
-        let is_contested = sets.pixels().iter().any(|set| set & behind != 0);
-        let won = match is_contested {
-            false => left,
-            true => {
-                let claim = whole.enlarged(claim(
-                    body,
-                    behind,
-                    &sets,
-                    &silhouettes.front.cropped(small).map(|front| front.body),
-                ));
-                let rivals = sets
-                    .pixels()
-                    .iter()
-                    .filter(|set| *set >> body & 1 == 1)
-                    .fold(0, |rivals, set| rivals | set & behind);
-                let rivals: Vec<_> = (0..bodies.len())
-                    .filter(|rival| rivals >> rival & 1 == 1)
-                    .map(|rival| &colours[rival])
-                    .collect();
-                let overlap = whole
-                    .enlarged(sets.map(|set| f32::from(set >> body & 1 == 1 && set & behind != 0)));
-                contest(&left, &claim, &overlap, &photo.cropped(window), &colours[body], &rivals)
+pub(super) struct Layers<'a> {
+    pub(super) view: &'a View,
+    pub(super) backdrop: &'a Backdrop,
+    pub(super) bodies: &'a [Body],
+    /// One for each body, if there are several.
+    pub(super) colours: &'a [SubjectColours],
+    pub(super) silhouettes: &'a Silhouettes,
+    /// For a window of the glance.
+    pub(super) predict: &'a dyn Fn(Rect) -> Option<Prediction>,
+}
+
+impl Layers<'_> {
+    /// Each pixel's id, which is 0 on a bystander.
+    pub(super) fn label(&self, mut mask: Mask) -> Mask {
+        let Self { view, backdrop, bodies, silhouettes, .. } = *self;
+        let nearest = nearest_bodies(silhouettes, &mask.subsampled(backdrop.reduction));
+        let mut order: Vec<usize> = (0..bodies.len()).collect();
+        order.sort_by(|&a, &b| silhouettes.depths[a].total_cmp(&silhouettes.depths[b]));
+        let mut labels = Mask::filled(mask.width(), mask.height(), 0);
+        let mut behind: BodySet = order.iter().map(|body| 1 << body).sum();
+        for body in order {
+            behind &= !(1 << body);
+            let Some(small) = nearest.bounds_where(|set| set >> body & 1 == 1) else { continue };
+            let window =
+                Window::new(small.grown(CONTEST_PX, nearest.bounds()), backdrop, &view.camera);
+            let (sets, full) = (nearest.cropped(window.small), window.full);
+            let mut won = mask.cropped(full);
+            if sets.pixels().iter().any(|set| set & behind != 0) {
+                won = self.contest(body, behind, &sets, &window, &won);
             }
-        };
-        for y in window.rows() {
-            let pixels = labels.row_mut(y)[window.columns()]
-                .iter_mut()
-                .zip(&mut mask.row_mut(y)[window.columns()]);
-            for ((label, left), &won) in pixels.zip(won.row(y - window.top)) {
-                *label |= won & bodies[body].id;
-                *left &= !won;
+            for y in full.rows() {
+                let pixels = labels.row_mut(y)[full.columns()]
+                    .iter_mut()
+                    .zip(&mut mask.row_mut(y)[full.columns()]);
+                for ((label, left), &won) in pixels.zip(won.row(y - full.top)) {
+                    *label |= won & bodies[body].id;
+                    *left &= !won;
+                }
             }
         }
+        // What is left touches no body, so only a correction can have put it there.
+        let first = bodies.iter().map(|body| body.id).find(|&id| id != 0).unwrap_or(0);
+        labels
+            .pixels_mut()
+            .iter_mut()
+            .zip(mask.pixels())
+            .for_each(|(label, left)| *label |= left & first);
+        labels
     }
-    // What is left touches no body, so only a correction can have put it there.
-    let first = bodies.iter().map(|body| body.id).find(|&id| id != 0).unwrap_or(0);
-    labels
-        .pixels_mut()
-        .iter_mut()
-        .zip(mask.pixels())
-        .for_each(|(label, left)| *label |= left & first);
-    labels
+
+    /// The pixels of `left` that `body` wins from those behind it: by its claim and, since the part of it
+    /// that seems to be in front may be a phantom, by colour and motion where they overlap.
+    fn contest(
+        &self,
+        body: usize,
+        behind: BodySet,
+        sets: &Raster<BodySet>,
+        window: &Window,
+        left: &Mask,
+    ) -> Mask {
+        let front = self.silhouettes.front.cropped(window.small).map(|front| front.body);
+        let claim = window.enlarged(claim(body, behind, sets, &front));
+        let met = sets.map(|set| if set >> body & 1 == 1 { set & behind } else { 0 });
+        let overlap = window.enlarged(met.map(|&set| f32::from(set != 0)));
+        let met = met.pixels().iter().fold(0, |all, set| all | set);
+        let rivals: Vec<_> = (0..self.bodies.len()).filter(|rival| met >> rival & 1 == 1).collect();
+
+        let mut won = claim.map(|&claim| SUBJECT * u8::from(claim > HULL_EXCESS_PX));
+        let is_open = claim.zip_map(&overlap, |claim, &overlap| {
+            overlap > 0.5 || (claim - HULL_EXCESS_PX).abs() < OPEN_PX
+        });
+        let band =
+            Band::of(&is_open.zip_map(left, |&is_open, &left| is_open && left != 0), |&is_open| {
+                is_open
+            });
+        let photo = self.view.photo.as_ref().expect("only photos are cut").cropped(window.full);
+        let by_colour = |colour: Rgb| {
+            let likeliest_rival =
+                rivals.iter().map(|&rival| self.colours[rival].at(colour)).reduce(f32::max);
+            likeliest_rival.map_or(0.0, |rival| {
+                (self.colours[body].at(colour) / rival)
+                    .ln()
+                    .clamp(-MOST_COLOUR_LOG_ODDS, MOST_COLOUR_LOG_ODDS)
+            })
+        };
+        let by_motion = self.lead_by_motion(body, &rivals, window);
+        let log_odds = band.pixels().map(|pixel| {
+            LOG_ODDS_PER_PX * (claim[pixel] - HULL_EXCESS_PX)
+                + by_colour(photo[pixel])
+                + by_motion.as_ref().map_or(0.0, |lead| lead[pixel])
+        });
+        let contrast = Contrast::new(&photo, &band);
+        band.cut(&mut won, &log_odds.collect::<Vec<_>>(), |a, b| {
+            if left[b] == 0 { 0.0 } else { SMOOTHNESS * contrast.share(a, b) }
+        });
+        won.zip_map(left, |won, left| won & left)
+    }
+
+    /// The log-odds of `body` against its rivals, by where the last frame's labels have moved.
+    fn lead_by_motion(
+        &self,
+        body: usize,
+        rivals: &[usize],
+        window: &Window,
+    ) -> Option<Raster<f32>> {
+        rivals.first()?;
+        let prediction = (self.predict)(window.small)?;
+        let own = prediction.pull(|id| id == self.bodies[body].id);
+        let others = prediction.pull(|id| rivals.iter().any(|&rival| self.bodies[rival].id == id));
+        Some(window.enlarged(own.zip_map(&others, |own, others| PREDICTION_SHARE * (own - others))))
+    }
 }
 
 /// The bodies that cover each pixel, spread through the mask to the parts that the hull missed.
@@ -124,39 +176,4 @@ fn claim(body: usize, behind: BodySet, sets: &Raster<BodySet>, front: &Raster<u8
     let to_others = signed_distance_px(&sets.map(|set| u8::from(set & behind != 0)), CONTEST_PX);
     // Outside the other bodies there is no contest, however near the body's own outline.
     to_own.zip_map(&to_others, |&own, &others| if others < 0.0 { own - 2.0 * others } else { own })
-}
-
-/// The pixels of `left` that belong to the front body: by its claim, and by colour where bodies overlap,
-/// since the part of it that seems to be in front may be a phantom.
-fn contest(
-    left: &Mask,
-    claim: &Raster<f32>,
-    overlap: &Raster<f32>,
-    photo: &Photo,
-    own: &SubjectColours,
-    rivals: &[&SubjectColours],
-) -> Mask {
-    let mut won = claim.map(|&claim| SUBJECT * u8::from(claim > HULL_EXCESS_PX));
-    let is_open = claim.zip_map(overlap, |claim, &overlap| {
-        overlap > 0.5 || (claim - HULL_EXCESS_PX).abs() < OPEN_PX
-    });
-    let band =
-        Band::of(&is_open.zip_map(left, |&is_open, &left| is_open && left != 0), |&is_open| {
-            is_open
-        });
-    let by_colour = |colour: Rgb| {
-        let likeliest_rival = rivals.iter().map(|rival| rival.at(colour)).reduce(f32::max);
-        likeliest_rival.map_or(0.0, |rival| {
-            (own.at(colour) / rival).ln().clamp(-MOST_COLOUR_LOG_ODDS, MOST_COLOUR_LOG_ODDS)
-        })
-    };
-    let log_odds: Vec<_> = band
-        .pixels()
-        .map(|pixel| LOG_ODDS_PER_PX * (claim[pixel] - HULL_EXCESS_PX) + by_colour(photo[pixel]))
-        .collect();
-    let contrast = Contrast::new(photo, &band);
-    band.cut(&mut won, &log_odds, |a, b| {
-        if left[b] == 0 { 0.0 } else { SMOOTHNESS * contrast.share(a, b) }
-    });
-    won.zip_map(left, |won, left| won & left)
 }

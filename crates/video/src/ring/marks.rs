@@ -15,12 +15,11 @@ use serde::{Deserialize, Serialize};
 
 use super::backdrop::{Backdrop, Change, Glance};
 use super::bodies::Body;
+use super::colours::is_same_colour;
 use super::lattice::Lattice;
 use super::silhouettes::MOST_BODIES;
 use crate::stored;
 
-/// Beyond this distance between 8-bit colours, a stroke does not spread and a mark is dropped.
-const SAME_COLOUR: u32 = 28;
 /// In pixels of a glance: about a quarter of a person's height.
 const SPREAD_PX: usize = 24;
 /// Marks outweigh any plate. A prior weighs less, so that a plain plate can mend its outline.
@@ -199,10 +198,8 @@ pub(super) fn prior_log_odds(
     window: Rect,
     fade_px: usize,
 ) -> Raster<f32> {
-    // A mask saved as 0 and 1 would otherwise read as all background.
-    let is_hard = holds_ids || prior.pixels().iter().all(|&value| value <= SUBJECT / 2);
     let share = |value: u8| {
-        if is_hard { f32::from(value != 0) } else { f32::from(value) / f32::from(SUBJECT) }
+        if holds_ids { f32::from(value != 0) } else { f32::from(value) / f32::from(SUBJECT) }
     };
     box_blur(
         &prior.cropped(window).map(|&value| PRIOR_LOG_ODDS * (2.0 * share(value) - 1.0)),
@@ -255,9 +252,4 @@ fn mark_strokes(marks: &mut Raster<(Mark, Rgb)>, hints: &Raster<Hint>, photo: &P
             }
         }
     }
-}
-
-pub(super) fn is_same_colour(a: Rgb, b: Rgb) -> bool {
-    (0..3).map(|channel| u32::from(a[channel].abs_diff(b[channel])).pow(2)).sum::<u32>()
-        <= SAME_COLOUR * SAME_COLOUR
 }

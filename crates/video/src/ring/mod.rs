@@ -5,19 +5,23 @@
 //!
 //! 1. every view, reduced to a *glance*, is compared with its empty stage (`backdrop`), which is a
 //!    plate or is learned from the take (`survey`);
-//! 2. the glances vote on a lattice of samples (`lattice`);
+//! 2. the glances vote on a lattice of samples (`lattice`), and the EM goes on from the last frame
+//!    (`estimate`);
 //! 3. the hull is split into bodies, and phantoms are dropped (`bodies`);
 //! 4. bodies get their ids by place and by looks (`roster`), and corrections are applied (`marks`);
-//! 5. each view is cut at full size near the hull (`outline`), and shared out by visibility (`layers`).
+//! 5. each view is cut at full size near the hull (`outline`), and shared out by visibility (`layers`),
+//!    both with help from its last frame (`memory`).
 
 mod backdrop;
 mod bodies;
 mod colours;
+mod estimate;
 mod hills;
 mod lattice;
 mod layers;
 mod looks;
 mod marks;
+mod memory;
 mod outline;
 mod range;
 mod rim;
@@ -29,16 +33,19 @@ mod window;
 use std::ops::Range;
 
 use hullcut_scene::Camera;
-use hullcut_spec::Failure;
+use hullcut_spec::{Failure, Part};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::backdrop::{Backdrop, Glance};
 use self::bodies::Body;
 use self::colours::SubjectColours;
-use self::lattice::Lattice;
+use self::estimate::Estimate;
+use self::lattice::{Cell, Lattice};
+use self::layers::Layers;
 use self::marks::Corrections;
-use self::outline::{Memory, Sitter};
+use self::memory::Memory;
+use self::outline::Sitter;
 use self::roster::{Roster, Waypoint};
 use self::silhouettes::Silhouettes;
 use self::survey::LearnedStage;
@@ -50,9 +57,11 @@ const PLANNING_STRIDE: usize = 3;
 pub struct RingTracker {
     lattice: Lattice,
     backdrops: Vec<Backdrop>,
+    estimate: Estimate,
     roster: Roster,
     corrections: Corrections,
     priors_hold_ids: bool,
+    uses_motion: bool,
     memories: Vec<Option<Memory>>,
 }
 
@@ -71,8 +80,8 @@ impl Tracker for RingTracker {
     type Shared = LearnedStages;
     type Start = RingStart;
 
-    /// A frame's cut leans on the one before only where nothing has changed, and that fades quickly.
-    const LEAD_IN_FRAMES: usize = 2;
+    /// A frame leans only lightly on the one before, so a fresh start is soon forgotten.
+    const LEAD_IN_FRAMES: usize = 4;
 
     fn plan(
         setup: Setup,
@@ -99,7 +108,10 @@ impl Tracker for RingTracker {
         for chunk in chunks {
             while passed.last().is_none_or(|(waypoint, _)| waypoint.frame + 1 < chunk.end) {
                 let frame = frames.next().expect("the last frame is planned")?;
-                let (glances, mut bodies) = tracker.find_bodies(&frame);
+                let glances = tracker.glances(&frame);
+                // The vote alone has no memory, so a correction leaves distant chunks' starts as they were.
+                let hull = tracker.lattice.carve(&glances);
+                let mut bodies = tracker.find_bodies(frame.index, &hull, &glances);
                 let waypoint = Waypoint::of(frame.index, &bodies);
                 tracker.corrections.apply(&mut bodies, &tracker.lattice, &glances);
                 passed.push((waypoint, tracker.corrections.clone()));
@@ -119,16 +131,20 @@ impl Tracker for RingTracker {
             backdrops.iter().map(|backdrop| &backdrop.glance_camera).collect();
         Ok(Self {
             lattice: Lattice::new(&cameras, &setup.options.method)?,
+            estimate: Estimate::default(),
             roster: Roster::new(start.waypoints),
             corrections: start.corrections,
             priors_hold_ids: setup.options.take.prior_ids,
+            uses_motion: setup.options.method.uses(Part::Motion),
             memories: backdrops.iter().map(|_| None).collect(),
             backdrops,
         })
     }
 
     fn step(&mut self, frame: &Frame) -> Result<Labelled, Failure> {
-        let (glances, mut bodies) = self.find_bodies(frame);
+        let glances = self.glances(frame);
+        let hull = self.estimate.next_hull(&self.lattice, &glances);
+        let mut bodies = self.find_bodies(frame.index, &hull, &glances);
         self.corrections.apply(&mut bodies, &self.lattice, &glances);
         let (lattice, bodies) = (&self.lattice, &bodies);
         let silhouettes: Vec<_> = glances
@@ -147,17 +163,30 @@ impl Tracker for RingTracker {
         let label = |(index, memory): (usize, &mut Option<Memory>)| {
             let (view, backdrop, silhouettes) =
                 (&frame.views[index], &self.backdrops[index], &silhouettes[index]);
-            let labels = match Sitter::of(view, backdrop, &glances[index], self.priors_hold_ids) {
+            let (glance, last) = (&glances[index], memory.as_ref());
+            let labels = match Sitter::of(view, backdrop, glance, self.priors_hold_ids) {
                 Some(sitter) => {
-                    let mask = sitter.cut(silhouettes, &colours, memory);
-                    layers::label(view, mask, (bodies, &own_colours), silhouettes, backdrop)
+                    let mask = sitter.cut(silhouettes, &colours, last);
+                    let predict = |window| last?.predict(&glance.colour.as_ref()?.photo, window);
+                    Layers {
+                        view,
+                        backdrop,
+                        bodies,
+                        colours: &own_colours,
+                        silhouettes,
+                        predict: &predict,
+                    }
+                    .label(mask)
                 }
                 None => range::label(view, bodies, silhouettes, backdrop.reduction, lattice),
             };
-            LabelledView {
-                agreement: silhouettes.agreement_with(&labels.subsampled(backdrop.reduction)),
-                labels,
-            }
+            let small_labels = labels.subsampled(backdrop.reduction);
+            let agreement = silhouettes.agreement_with(&small_labels);
+            *memory = view.photo.as_ref().zip(glance.colour.as_ref()).map(|(photo, change)| {
+                let small = self.uses_motion.then(|| (change.photo.clone(), small_labels));
+                Memory::new(photo.clone(), labels.clone(), small)
+            });
+            LabelledView { agreement, labels }
         };
         let sighting = |body: &Body| Sighting {
             id: body.id,
@@ -171,12 +200,14 @@ impl Tracker for RingTracker {
 }
 
 impl RingTracker {
-    /// The work that planning and segmenting share.
-    fn find_bodies(&mut self, frame: &Frame) -> (Vec<Glance>, Vec<Body>) {
+    fn glances(&mut self, frame: &Frame) -> Vec<Glance> {
         let views = self.backdrops.par_iter().zip(&frame.views);
         let mut glances: Vec<_> = views.map(|(backdrop, view)| backdrop.glance(view)).collect();
         self.corrections.follow(&frame.views, &self.backdrops, &mut glances, self.priors_hold_ids);
-        let bodies = bodies::find(&self.lattice.carve(&glances), &self.lattice, &glances);
-        (glances, self.roster.identify(frame.index, bodies))
+        glances
+    }
+
+    fn find_bodies(&mut self, frame: usize, hull: &[Cell], glances: &[Glance]) -> Vec<Body> {
+        self.roster.identify(frame, bodies::find(hull, &self.lattice, glances))
     }
 }

@@ -1,14 +1,13 @@
 //! One view's cut at full size, in windows round the hull.
 
-use fearless_simd::{Level, Simd, dispatch};
-use fearless_simd_macros::simd;
 use hullcut_engine::cut::Pixel;
 use hullcut_engine::plate::EmptyStage;
-use hullcut_scene::{Hint, Mask, Photo, Raster, Rect, View, box_blur, signed_distance_px};
+use hullcut_scene::{Hint, Mask, Photo, Raster, Rect, View, signed_distance_px};
 
 use super::backdrop::{Backdrop, Change, Glance};
 use super::colours::SubjectColours;
 use super::marks::prior_log_odds;
+use super::memory::Memory;
 use super::rim;
 use super::silhouettes::Silhouettes;
 use super::survey::Hidden;
@@ -26,17 +25,10 @@ const SMOOTHNESS: f32 = 4.0;
 const EDGE_SHARE: f32 = 0.1;
 /// The squared colour difference that halves that price.
 const EDGE_CONTRAST: f32 = 80.0;
-/// A pixel that has changed by this many times the noise since the last frame has moved.
-const MOVED_NOISES: f32 = 4.5;
+
 /// Surer pixels stay out of the graph.
 const DECISIVE_LOG_ODDS: f32 = 4.0;
 const STROKE_LOG_ODDS: f32 = 100.0;
-
-/// The frame before.
-pub(super) struct Memory {
-    photo: Photo,
-    mask: Mask,
-}
 
 /// A colour view of one frame.
 pub(super) struct Sitter<'a> {
@@ -66,7 +58,7 @@ impl<'a> Sitter<'a> {
         &self,
         silhouettes: &Silhouettes,
         colours: &SubjectColours,
-        memory: &mut Option<Memory>,
+        memory: Option<&Memory>,
     ) -> Mask {
         let mut hull =
             silhouettes.covering.map(|covering| u8::from(covering & silhouettes.subjects != 0));
@@ -77,12 +69,11 @@ impl<'a> Sitter<'a> {
         for small in windows(&hull, &self.change.log_odds) {
             let window = Window::new(small, self.backdrop, &self.view.camera);
             mask.paste(
-                &self.cut_window(&window, &hull, colours, memory.as_ref()),
+                &self.cut_window(&window, &hull, colours, memory),
                 window.full.left,
                 window.full.top,
             );
         }
-        *memory = Some(Memory { photo: self.photo.clone(), mask: mask.clone() });
         mask
     }
 
@@ -110,6 +101,7 @@ impl<'a> Sitter<'a> {
         let inside_px = signed_distance_px(&hull.cropped(window.small), -least as usize + 1);
         let by_hull = window.enlarged(inside_px.map(|inside_px| inside_px.clamp(least, most)));
         add(&mut log_odds, &by_hull);
+
         let mut leaning = match memory {
             Some(memory) => memory.steadiness(&seen, window.full, lighting.luma_noise),
             None => Raster::filled(seen.width(), seen.height(), 0.0),
@@ -162,41 +154,6 @@ pub(super) const UNKNOWN: [u8; 3] = [255, 0, 254];
 
 fn add(sums: &mut Raster<f32>, terms: &Raster<f32>) {
     sums.pixels_mut().iter_mut().zip(terms.pixels()).for_each(|(sum, term)| *sum += term);
-}
-
-impl Memory {
-    /// Log-odds of 1 for a pixel's last label if it looks as it did, fading to 0 as it changes. Masks
-    /// then follow motion and not noise.
-    fn steadiness(&self, seen: &Photo, window: Rect, noise: f32) -> Raster<f32> {
-        dispatch!(Level::new(), simd => steadiness(simd, self, seen, window, noise))
-    }
-}
-
-#[simd]
-fn steadiness<S: Simd>(
-    _: S,
-    memory: &Memory,
-    seen: &Photo,
-    window: Rect,
-    noise: f32,
-) -> Raster<f32> {
-    let mut changes = Raster::filled(window.width(), window.height(), 0.0);
-    for (row, y) in window.rows().enumerate() {
-        let pairs = seen.row(row).iter().zip(&memory.photo.row(y)[window.columns()]);
-        for (change, (now, before)) in changes.row_mut(row).iter_mut().zip(pairs) {
-            *change = f32::from(now[1].abs_diff(before[1]));
-        }
-    }
-    let (mut values, scale) = (box_blur(&changes, 1), 1.0 / (MOVED_NOISES * noise));
-    for (row, y) in window.rows().enumerate() {
-        for (value, &label) in
-            values.row_mut(row).iter_mut().zip(&memory.mask.row(y)[window.columns()])
-        {
-            let sameness = (1.5 * (1.0 - *value * scale)).clamp(0.0, 1.0);
-            *value = if label == 0 { -sameness } else { sameness };
-        }
-    }
-    values
 }
 
 /// The squared colour difference between neighbours, unless the empty stage has it too (Sun et al.

@@ -131,8 +131,8 @@ impl Roster {
         let is_steady = tolerance < STEADY_TOLERANCE;
         if is_steady {
             unseen.iter().for_each(|record| split_off(record, &present, &mut bodies));
-            bodies = with_loose_parts_joined(bodies);
         }
+        bodies = with_loose_parts_joined(bodies, is_steady);
         let largest = bodies.iter().map(|body| body.cells.len()).max().unwrap_or(0);
         let fewest_cells = NEWCOMER_CELLS.max((NEWCOMER_SHARE * largest as f32) as usize);
         bodies.retain(|body| body.id != 0 || body.cells.len() >= fewest_cells);
@@ -140,6 +140,9 @@ impl Roster {
             record.cost_of_looks(body) + record.cost_of_size(body) - MOST_COST_OF_RETURN
         });
         if self.waypoints.is_none() {
+            if !self.tracks.is_empty() {
+                bodies = with_entrants_whole(bodies);
+            }
             self.enrol_newcomers(frame, &mut bodies);
             self.follow(frame, &bodies, is_steady);
         }
@@ -272,13 +275,67 @@ fn split_off(missing: &Record, present: &[Record], bodies: &mut Vec<Body>) {
     }
 }
 
-/// Nothing appears from nowhere: a new body that touches a known one is part of it.
-fn with_loose_parts_joined(bodies: Vec<Body>) -> Vec<Body> {
+/// Nothing appears from nowhere: a new body is part of a known one if it could be its limb or, in
+/// frames that follow closely, if it touches it.
+fn with_loose_parts_joined(bodies: Vec<Body>, is_steady: bool) -> Vec<Body> {
     let (mut known, loose): (Vec<_>, Vec<_>) = bodies.into_iter().partition(|body| body.id != 0);
     let mut unknown = Vec::new();
     for part in loose {
         // A bystander who comes close is still outside the common volume.
-        unknown.extend(if part.is_on_stage() { part.join(known.iter_mut()) } else { Some(part) });
+        let apart =
+            if is_steady && part.is_on_stage() { part.join(known.iter_mut()) } else { Some(part) };
+        unknown.extend(apart.and_then(|part| part.join_as_limb(&mut known)));
     }
     known.into_iter().chain(unknown).collect()
+}
+
+/// Few cameras see the edge of the stage, so there one body's hull may have two hills. New bodies that
+/// touch and look alike are therefore one.
+fn with_entrants_whole(bodies: Vec<Body>) -> Vec<Body> {
+    let mut whole: Vec<Body> = Vec::new();
+    for body in bodies {
+        let (is_new, record) = (body.id == 0, Record::of(&body));
+        let is_twin = |other: &&mut Body| {
+            is_new
+                && other.id == 0
+                && Record::of(other).cost_of_looks(&record) < MOST_COST_OF_RETURN
+        };
+        let apart = body.join(whole.iter_mut().filter(is_twin));
+        whole.extend(apart);
+    }
+    whole
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::IVec3;
+
+    use super::*;
+
+    /// An upright block, ten cells deep.
+    fn block(left: i32, width: i32, height: i32) -> Body {
+        let places = (0..width * 10 * height)
+            .map(|n| IVec3::new(left + n % width, n / width % 10, n / width / 10));
+        let cells = places.map(|at| Cell { at, is_central: true, is_firm: true }).collect();
+        Body { cells, ..Body::default() }
+    }
+
+    fn ids_after_one_person(bodies: Vec<Body>) -> Vec<u8> {
+        let mut roster = Roster::new(None);
+        roster.identify(0, vec![block(0, 10, 60)]);
+        roster.identify(1, bodies).iter().map(|body| body.id).collect()
+    }
+
+    #[test]
+    fn a_foot_that_comes_loose_gets_no_id_and_a_distant_prop_does() {
+        assert_eq!(ids_after_one_person(vec![block(0, 10, 60), block(24, 6, 6)]), [1]);
+        assert_eq!(ids_after_one_person(vec![block(0, 10, 60), block(50, 6, 6)]), [1, 2]);
+    }
+
+    #[test]
+    fn somebody_who_enters_in_two_pieces_gets_one_id() {
+        let entering = |gap| vec![block(0, 10, 60), block(80, 6, 60), block(86 + gap, 6, 60)];
+        assert_eq!(ids_after_one_person(entering(1)), [1, 2]);
+        assert_eq!(ids_after_one_person(entering(20)), [1, 2, 3]);
+    }
 }

@@ -1,7 +1,10 @@
 //! Each view's depth: from its own sensor, from a range camera, or else from its neighbours.
 
+use glam::{Vec2, Vec3};
+use hullcut_engine::space::world_from_cube;
 use hullcut_matching::{Grey, Sight, StereoDepth};
-use hullcut_scene::{DepthMap, Raster, View, median, quantile};
+use hullcut_scene::{Camera, DepthMap, Raster, View, median, quantile};
+use hullcut_spec::Volume;
 use rayon::prelude::*;
 
 use super::pixels_of;
@@ -27,6 +30,8 @@ pub(super) struct Depth {
     pub(super) background: f32,
     /// The nearness at which each ray meets the floor; 0 if it does not.
     pub(super) floor: Raster<f32>,
+    /// Which pixels lie in the user's volume, if there is one. Only the key view is asked.
+    pub(super) in_volume: Option<Raster<bool>>,
 }
 
 impl Depth {
@@ -35,7 +40,17 @@ impl Depth {
         let measured =
             surveyed.filter(|(_, sight)| **sight == Sight::Matched).map(|(value, _)| *value);
         let background = quantile(measured, BACKGROUND_QUANTILE).unwrap_or(0.0);
-        Self { floor: nearness.map(|_| 0.0), nearness, sight, step, background }
+        Self { floor: nearness.map(|_| 0.0), nearness, sight, step, background, in_volume: None }
+    }
+
+    /// `rays` are the camera's points at z = 1.
+    pub(super) fn confine(&mut self, volume: &Volume, camera: &Camera, rays: &Raster<Vec2>) {
+        let cube_from_camera =
+            (camera.camera_from_world * world_from_cube(volume)).inverse().as_affine3a();
+        self.in_volume = Some(rays.zip_map(&self.nearness, |ray, nearness| {
+            let in_cube = cube_from_camera.transform_point3(ray.extend(1.0) / nearness);
+            in_cube.cmpge(Vec3::ZERO).all() && in_cube.cmple(Vec3::ONE).all()
+        }));
     }
 
     fn of_sensor(nearness: Raster<f32>) -> Option<Self> {

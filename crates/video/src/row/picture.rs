@@ -70,6 +70,9 @@ pub(super) fn pictures(
         let given = Floor::given(options.floor, &rig.cameras[rig.key]);
         *floor = given.extended(depth, &rig.rays[rig.key], floor);
     }
+    if let Some((depth, volume)) = depths[rig.key].as_mut().zip(options.volume.as_ref()) {
+        depth.confine(volume, &rig.cameras[rig.key], &rig.rays[rig.key]);
+    }
     for (index, depth) in depths.iter_mut().enumerate() {
         if let Some(depth) = depth {
             let floor = floor.seen_from(rig.transfer(rig.key, index).to_from_source);

@@ -76,7 +76,10 @@ pub(super) fn near_things(depth: &Depth, free: &Raster<bool>) -> Vec<Thing> {
         (is_tall && near? - far? < DEEPEST_SHARE * middle? + noise)
             .then_some(Thing { region, nearness: middle })
     };
-    solid_regions(&is_near).filter_map(thing).collect()
+    let is_in_volume = |thing: &Thing| {
+        depth.in_volume.as_ref().is_none_or(|in_volume| thing.is_mostly(|pixel| in_volume[pixel]))
+    };
+    solid_regions(&is_near).filter_map(thing).filter(is_in_volume).collect()
 }
 
 /// The things among the pixels that are `free`, by how unlike the empty stage they are.

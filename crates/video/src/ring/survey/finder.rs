@@ -2,7 +2,7 @@
 
 use hullcut_engine::space::UNSEEN;
 use hullcut_engine::{Layer, Portrait};
-use hullcut_scene::{Camera, Mask, Outliner, SUBJECT, View, distance_to_px};
+use hullcut_scene::{Camera, Mask, Outliner, SUBJECT, View, distance_to_px, quantile};
 use hullcut_spec::Failure;
 use rayon::prelude::*;
 
@@ -21,6 +21,8 @@ const MOST_MOTION_ELSEWHERE: f32 = 0.2;
 const LEAST_BODY_SHARE: f32 = 0.1;
 /// Nor are those with less than this share of their silhouette where somebody lingers.
 const LEAST_LINGERING_SHARE: f32 = 0.05;
+/// Whoever lingers does so in every view, but this share of the views may fail to show it.
+const DOUBTING_VIEWS: f32 = 0.4;
 /// A body found by motion holds all the space that it sweeps, so the first prompts are loose. The
 /// views' answers vote this many times on tighter ones.
 const ROUNDS: usize = 2;
@@ -62,7 +64,7 @@ impl<'a> Finder<'a> {
                 as f32
         };
         let elsewhere = sum(&|habits, solved| {
-            habits.lingering_px(&solved.map(|&subject| u8::from(subject == 0)))
+            habits.restless_px(&solved.map(|&subject| u8::from(subject == 0)))
         });
         if elsewhere < MOST_MOTION_ELSEWHERE * sum(&|_, solved| solved.area_px()) {
             habits
@@ -98,14 +100,21 @@ impl<'a> Finder<'a> {
 
     fn outlines(&self, swept: Body, views: &[View]) -> Vec<Mask> {
         let mut expected = self.silhouettes(&swept);
+        let views_of_it = || self.habits.iter().zip(&expected);
+        let lingering_shares = views_of_it()
+            .filter(|(habits, mask)| habits.is_learned() && mask.area_px() > 0)
+            .map(|(habits, mask)| habits.lingering_px(mask) as f32 / mask.area_px() as f32);
+        if quantile(lingering_shares, DOUBTING_VIEWS)
+            .is_none_or(|share| share < LEAST_LINGERING_SHARE)
+        {
+            return views_of_it()
+                .map(|(habits, mask)| habits.doubted_where_lingering(mask))
+                .collect();
+        }
         let sit = |((view, habits), expected): ((&View, &Habits), &Mask)| {
-            let lingers = habits.lingering_px(expected) as f32
-                > LEAST_LINGERING_SHARE * expected.area_px() as f32;
-            lingers
-                .then(|| {
-                    Portrait::new(self.outliner, view, &Layer::of_mask(habits.camera(), expected))
-                })
-                .flatten()
+            let expected =
+                habits.is_learned().then(|| Layer::of_mask(habits.camera(), expected))?;
+            Portrait::new(self.outliner, view, &expected)
         };
         let mut portraits: Vec<_> =
             views.par_iter().zip(&self.habits).zip(&expected).map(sit).collect();

@@ -68,6 +68,7 @@ pub(super) fn learn_stages(
             Some(finder) => finder.masks(&frame),
             None => solved_masks(&frame, setup, None)?,
         };
+
         let add = |((tally, view), found): ((&mut Option<Tally>, &View), Mask)| {
             let given =
                 view.prior.as_ref().map(|prior| prior.subsampled(glance_reduction(&view.camera)));

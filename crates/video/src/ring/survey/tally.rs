@@ -1,11 +1,12 @@
 //! One camera's stage, gathered frame by frame from what the subjects leave in view.
 
-use hullcut_scene::{Camera, Mask, Photo, Plate, Raster, Rgb, distance_to_px, signed_distance_px};
+use hullcut_scene::{
+    Camera, Mask, Photo, Plate, Raster, Rgb, box_blur, distance_to_px, quantile, signed_distance_px,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::ring::backdrop::glance_reduction;
-use crate::ring::colours::ColourTable;
-use crate::ring::marks::is_same_colour;
+use crate::ring::colours::{ColourTable, is_same_colour, squared_distance};
 use crate::stored;
 
 /// A mask's value where a pixel may be subject. It then shows neither the stage nor a subject.
@@ -16,6 +17,14 @@ pub(super) const DOUBTFUL: u8 = 1;
 const MARGIN_PX: f32 = 1.5;
 /// A motionless thing keeps its colour to within this many 8-bit levels.
 const ALIKE_LEVELS: u8 = 10;
+/// A pixel's noise is this share of how far it strays in all but the wildest frames, which may show
+/// a limb that the outline missed.
+const NOISE_PER_UNREST: f32 = 0.5;
+const UNREST_QUANTILE: f32 = 0.75;
+/// Darkening counts by this share, since the comparison with a plate allows for shadows already.
+const DARKENING_SHARE: f32 = 0.25;
+/// A doubtful pixel is stage after all if its colour has lower log-odds of subject than these.
+const CLEARING_LOG_ODDS: f32 = -1.0;
 /// The stage this near the subjects shows which colours may lie behind them.
 const SURROUNDINGS_PX: usize = 12;
 /// Where the stage was never seen, the subject is likelier the further in, up to this depth.
@@ -40,6 +49,9 @@ pub(in crate::ring) struct LearnedStage {
     colour: Photo,
     #[serde(with = "stored")]
     seen: Mask,
+    /// How far each pixel of a glance strayed from the stage while clear of the subjects, in 8-bit levels.
+    #[serde(with = "stored")]
+    unrest: Raster<u8>,
     /// Of subject against surroundings, for each bin of a [`ColourTable`].
     colour_log_odds: Vec<i8>,
 }
@@ -59,14 +71,17 @@ impl Tally {
 
     /// `subjects` has a glance's size.
     pub(super) fn add(&mut self, photo: &Photo, subjects: &Mask) {
-        let gaps_px = distance_to_px(subjects, |&subject| subject != 0, SURROUNDINGS_PX);
-
-        let gaps_px = gaps_px.zip_map(
-            subjects,
-            |&gap_px, &value| if value == DOUBTFUL { MARGIN_PX } else { gap_px },
-        );
-        let is_clear = gaps_px.map(|&gap_px| gap_px > MARGIN_PX);
-        self.glances.push((photo.reduced(self.reduction), gaps_px));
+        let mut glance = (photo.reduced(self.reduction), gaps_px(subjects));
+        if subjects.pixels().contains(&DOUBTFUL) {
+            let outlined = (glance.0.clone(), gaps_px(&subjects.map(|&value| value & !DOUBTFUL)));
+            let log_odds = colour_log_odds(&[outlined]).look_up(&glance.0);
+            let cleared = |&value: &u8, &log_odds: &f32| {
+                if value == DOUBTFUL && log_odds < CLEARING_LOG_ODDS { 0 } else { value }
+            };
+            glance.1 = gaps_px(&subjects.zip_map(&box_blur(&log_odds, 1), cleared));
+        }
+        let is_clear = glance.1.map(|&gap_px| gap_px > MARGIN_PX);
+        self.glances.push(glance);
         for y in 0..photo.height() {
             let blocks = self
                 .leaders
@@ -82,32 +97,32 @@ impl Tally {
     }
 
     pub(super) fn finish(self) -> LearnedStage {
-        let colours_where = |test: fn(f32) -> bool| {
-            let pixels = self
-                .glances
-                .iter()
-                .flat_map(|(photo, gaps_px)| photo.pixels().iter().zip(gaps_px.pixels()));
-            ColourTable::familiarity_of(
-                pixels.filter_map(|(&colour, &gap_px)| test(gap_px).then_some(colour)),
-            )
-        };
-        let subject = colours_where(|gap_px| gap_px == 0.0);
-        let surroundings =
-            colours_where(|gap_px| gap_px > MARGIN_PX && gap_px < SURROUNDINGS_PX as f32);
-        let log_odds = subject
-            .values()
-            .iter()
-            .zip(surroundings.values())
-            .map(|(subject, surroundings)| (subject / surroundings).ln());
-        let stored = |log_odds: f32| {
+        let log_odds = colour_log_odds(&self.glances);
+        let stored = |log_odds: &f32| {
             (log_odds.clamp(-MOST_COLOUR_LOG_ODDS, MOST_COLOUR_LOG_ODDS) * STEPS_PER_LOG_ODDS) as i8
         };
         let colour = self.leaders.map(|&(colour, _)| colour);
+        let small = colour.reduced(self.reduction);
         LearnedStage {
-            seen: self.seen(&colour.reduced(self.reduction)),
+            seen: self.seen(&small),
+            unrest: self.unrest(&small),
             colour,
-            colour_log_odds: log_odds.map(stored).collect(),
+            colour_log_odds: log_odds.values().iter().map(stored).collect(),
         }
+    }
+
+    /// The stage itself may stir: a mat gives under a foot, and a shadow stays beside somebody who lingers.
+    fn unrest(&self, stage: &Photo) -> Raster<u8> {
+        Raster::from_fn(stage.width(), stage.height(), |x, y| {
+            let clear = self.glances.iter().filter(|(_, gaps_px)| gaps_px[(x, y)] > MARGIN_PX);
+            let stray = |colour: Rgb| {
+                let is_darker = colour[1] < stage[(x, y)][1];
+                let share = if is_darker { DARKENING_SHARE } else { 1.0 };
+                share * (squared_distance(colour, stage[(x, y)]) as f32 / 3.0).sqrt()
+            };
+            let strays = clear.map(|(photo, _)| stray(photo[(x, y)]));
+            quantile(strays, UNREST_QUANTILE).unwrap_or(0.0) as u8
+        })
     }
 
     /// Where `stage` can be believed. A frame whose outline missed somebody would bake them in, so a colour
@@ -129,6 +144,28 @@ impl Tally {
     }
 }
 
+/// Each pixel's distance from the subjects. A doubtful one counts as neither on them nor clear.
+fn gaps_px(subjects: &Mask) -> Raster<f32> {
+    let gaps_px = distance_to_px(subjects, |&subject| subject != 0, SURROUNDINGS_PX);
+    gaps_px.zip_map(subjects, |&gap_px, &value| if value == DOUBTFUL { MARGIN_PX } else { gap_px })
+}
+
+/// Of the subjects against their surroundings.
+fn colour_log_odds(glances: &[(Photo, Raster<f32>)]) -> ColourTable {
+    let colours_where = |test: fn(f32) -> bool| {
+        let pixels =
+            glances.iter().flat_map(|(photo, gaps_px)| photo.pixels().iter().zip(gaps_px.pixels()));
+        ColourTable::familiarity_of(
+            pixels.filter_map(|(&colour, &gap_px)| test(gap_px).then_some(colour)),
+        )
+    };
+    let subject = colours_where(|gap_px| gap_px == 0.0);
+    let surroundings =
+        colours_where(|gap_px| gap_px > MARGIN_PX && gap_px < SURROUNDINGS_PX as f32);
+    let pairs = subject.values().iter().zip(surroundings.values());
+    ColourTable::of_values(pairs.map(|(subject, surroundings)| (subject / surroundings).ln()))
+}
+
 #[inline]
 fn vote((leader, lead): &mut (Rgb, u8), colour: Rgb) {
     if *lead == 0 {
@@ -146,7 +183,7 @@ fn vote((leader, lead): &mut (Rgb, u8), colour: Rgb) {
 }
 
 impl LearnedStage {
-    pub(in crate::ring) fn into_parts(self) -> (Plate, Option<Hidden>) {
+    pub(in crate::ring) fn into_parts(self, reduction: usize) -> (Plate, Option<Hidden>) {
         let unseen = self.seen.map(|&seen| u8::from(seen == 0));
         let hidden = (unseen.area_px() > 0).then(|| Hidden {
             depth_px: signed_distance_px(&unseen, DEEPEST_PX),
@@ -154,7 +191,10 @@ impl LearnedStage {
                 self.colour_log_odds.iter().map(|&steps| f32::from(steps) / STEPS_PER_LOG_ODDS),
             ),
         });
-        (Plate { colour: self.colour, noise: None }, hidden)
+        let noise = Raster::from_fn(self.colour.width(), self.colour.height(), |x, y| {
+            NOISE_PER_UNREST * f32::from(self.unrest[(x / reduction, y / reduction)])
+        });
+        (Plate { colour: self.colour, noise: Some(noise) }, hidden)
     }
 }
 
