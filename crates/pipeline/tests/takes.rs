@@ -115,7 +115,8 @@ fn a_stroke_or_a_changed_frame_changes_only_the_keys_that_it_can_affect() {
     assert_eq!(kept(json!([stroke])), [true, true, false]);
     fs::copy(studio.path("take/plates/cam0.jpg"), studio.path("take/frames/cam0/000001.jpg"))
         .unwrap();
-    assert_eq!(kept(json!([])), [false, true, true]);
+    // The second chunk's lead-in reaches back to that frame.
+    assert_eq!(kept(json!([])), [false, false, true]);
 }
 
 #[test]

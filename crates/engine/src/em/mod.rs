@@ -95,6 +95,13 @@ impl<'a> Em<'a> {
         em
     }
 
+    /// Counts some samples as foreground in the next M-step. Models that have never met a colour reject
+    /// it, and so would never learn a newcomer's.
+    pub fn learn_from(&mut self, is_foreground: impl IntoIterator<Item = bool>) {
+        let chosen = self.posteriors.iter_mut().zip(is_foreground).filter(|&(_, is)| is);
+        chosen.for_each(|(posterior, _)| *posterior = Vec2::X);
+    }
+
     pub fn into_parameters(self) -> Parameters {
         self.parameters
     }
