@@ -56,7 +56,8 @@ impl Canvas {
         let cost = |a: Pixel, b: Pixel| {
             if self.evidence[a] > self.evidence[b] + CUE_STEP { 0.0 } else { contrast.share(a, b) }
         };
-        let inner = Band::of(mask, |&label| label != 0);
+        let rim = mask.zip_map(&mask.least_of_neighbours(), |&own, &least| own != 0 && least == 0);
+        let inner = Band::of(&rim, |&is_rim| is_rim);
         let beside = |(x, y): Pixel| {
             [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)]
                 .map(|other| ((x, y), other))

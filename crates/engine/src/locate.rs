@@ -25,7 +25,7 @@ pub(crate) struct Located {
 
 pub(crate) fn locate(views: &[&View], options: &MethodOptions) -> Result<Located, Failure> {
     let thumbnail = |view: &&View| framed(view, view.camera.bounds(), OVERVIEW_AREA_PX);
-    let overviews: Vec<View> = views.par_iter().map(thumbnail).collect();
+    let overviews: Vec<View> = views.par_iter().with_max_len(1).map(thumbnail).collect();
     let cameras: Vec<&Camera> = views.iter().map(|view| &view.camera).collect();
     let volume = CommonVolume::find(&cameras, options.volume.as_ref(), typical_depth(&overviews))?;
     let mut clouds: Vec<Cloud> =
@@ -48,7 +48,10 @@ pub(crate) fn locate(views: &[&View], options: &MethodOptions) -> Result<Located
         clouds: &clouds,
         floor,
     });
-    let canvases = overviews.into_par_iter().map(|view| Canvas::new(view, &cues, Detail::Overview));
+    let canvases = overviews
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|view| Canvas::new(view, &cues, Detail::Overview));
     let overview = Assembly::new(canvases.collect(), &samples, &cues);
     Ok(Located { volume, cues, overview })
 }

@@ -2,6 +2,8 @@
 
 use hullcut_scene::{Camera, Mask, View, quantile};
 
+use rayon::prelude::*;
+
 use crate::consensus::Assembly;
 use crate::space::Samples;
 
@@ -68,7 +70,7 @@ pub(crate) fn shows_a_subject(hull: &Samples, close: &Assembly, typical_agreemen
 }
 
 fn share_an_outline(close: &Assembly) -> bool {
-    let costs =
-        close.canvases.iter().zip(&close.masks).map(|(canvas, mask)| canvas.outline_cost(mask));
+    let views = close.canvases.par_iter().zip(&close.masks).with_max_len(1);
+    let costs: Vec<f32> = views.map(|(canvas, mask)| canvas.outline_cost(mask)).collect();
     quantile(costs, 0.75).is_some_and(|cost| cost <= MOST_OUTLINE_COST)
 }

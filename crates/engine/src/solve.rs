@@ -90,6 +90,7 @@ impl<'a> Run<'a, '_> {
         let canvases = views
             .par_iter()
             .zip(&outlines)
+            .with_max_len(1)
             .map(|(view, outline)| Canvas::close(view, &surroundings, &cues, outline.as_ref()));
         let mut close = Assembly::new(canvases.collect(), &surroundings, &cues);
         let mut hull = close.round(&hull, SETTLING);
@@ -117,7 +118,7 @@ impl<'a> Run<'a, '_> {
         }
         let mut cue_names = cues.names();
         cue_names.extend(outlines.iter().flatten().next().map(Cue::name));
-        let drafts = close.canvases.iter().zip(&close.masks).zip(outlines).zip(agreements);
+        let drafts = close.canvases.par_iter().zip(&close.masks).zip(outlines).zip(agreements);
         let drafts = drafts.map(|(((canvas, mask), outline), agreement)| {
             Draft::new(canvas, mask, outline, agreement)
         });

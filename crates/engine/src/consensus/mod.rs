@@ -53,7 +53,7 @@ impl Assembly {
             let guide = Guide::of_hull(hull, canvas.camera(), leash.reach);
             recut(canvas, &guide, self.masks.get(index), leash).0
         };
-        self.masks = self.canvases.par_iter().enumerate().map(cut).collect();
+        self.masks = self.canvases.par_iter().enumerate().with_max_len(1).map(cut).collect();
         // A range camera's readings already object to free space, and its holes must not count as well.
         let photos = self.canvases.iter().filter(|canvas| canvas.view.photo.is_some()).count();
         let all = self.masks.iter().zip(&self.canvases).zip(&self.pixels);
@@ -70,6 +70,7 @@ impl Assembly {
         self.canvases
             .par_iter()
             .zip(&self.masks)
+            .with_max_len(1)
             .map(|(canvas, mask)| agreement(mask, canvas.camera(), hull))
             .collect()
     }

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use hullcut_scene::{Raster, View, median};
+use rayon::prelude::*;
 
 use super::{Cue, Detail, SampleEvidence, Survey};
 use crate::colour::{LabColours, Palette};
@@ -53,7 +54,7 @@ pub(super) fn find(survey: &Survey) -> Option<Box<dyn Cue>> {
     let lab = LabColours::from_srgb(&seen);
     let mut by_cell = vec![Vec::new(); points.len()];
     cells.iter().enumerate().for_each(|(index, &cell)| by_cell[cell].push(lab.get(index)));
-    let map = by_cell.iter().map(|colours| median_colour(colours)).collect();
+    let map = by_cell.into_par_iter().map(|colours| median_colour(&colours)).collect();
     let mut floor = Floor { plane, volume: volume.clone(), lattice, map, colours: None };
     if !seen.is_empty() {
         let palette = Palette::fit(&seen, PALETTE_BINS);

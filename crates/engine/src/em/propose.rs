@@ -3,8 +3,8 @@
 use hullcut_spec::MethodOptions;
 use rayon::prelude::*;
 
-use super::Em;
 use super::tuples::observe;
+use super::{BLOCK, Em};
 use crate::colour::Palette;
 use crate::consensus::Assembly;
 use crate::space::Samples;
@@ -27,20 +27,21 @@ pub(crate) fn propose(assembly: &Assembly, options: &MethodOptions) -> Samples {
             * canvases.len() as f32
             * (point.length_squared() - CENTRE_RADIUS * CENTRE_RADIUS);
     }
-    for (canvas, pixels) in canvases.iter().zip(pixels) {
-        for (prior, &pixel) in priors.iter_mut().zip(pixels) {
-            let log_odds = canvas.evidence.pixels().get(pixel as usize).unwrap_or(&0.0);
-            *prior += log_odds.clamp(-MOST_PIXEL_EVIDENCE, MOST_PIXEL_EVIDENCE);
+    priors.par_chunks_mut(BLOCK).enumerate().for_each(|(block, priors)| {
+        for (canvas, pixels) in canvases.iter().zip(pixels) {
+            for (prior, &pixel) in priors.iter_mut().zip(&pixels[block * BLOCK..]) {
+                let log_odds = canvas.evidence.pixels().get(pixel as usize).unwrap_or(&0.0);
+                *prior += log_odds.clamp(-MOST_PIXEL_EVIDENCE, MOST_PIXEL_EVIDENCE);
+            }
         }
-    }
+    });
     let mut chances: Vec<f32> = priors.iter().map(|prior| 1.0 / (1.0 + (-prior).exp())).collect();
 
     let coloured: Vec<_> =
         canvases.iter().zip(pixels).filter(|(canvas, _)| canvas.view.photo.is_some()).collect();
     if !coloured.is_empty() {
-        let colours: Vec<_> =
-            coloured.iter().flat_map(|(canvas, _)| canvas.photo.pixels()).copied().collect();
-        let palette = Palette::fit(&colours, PALETTE_BINS);
+        let photos: Vec<_> = coloured.iter().map(|(canvas, _)| canvas.photo.pixels()).collect();
+        let palette = Palette::fit(&photos.concat(), PALETTE_BINS);
         let observations = coloured.par_iter().map(|(canvas, pixels)| {
             let bins = palette.bins_of_photo(&canvas.photo);
             observe(&bins, palette.len(), &canvas.evidence, pixels, options.histograms)

@@ -36,6 +36,12 @@ impl Points {
         Self { world_from_local, x, y, z }
     }
 
+    pub(crate) fn joined(world_from_local: DAffine3, parts: &[Self]) -> Self {
+        let column = |of: fn(&Self) -> &[f32]| parts.iter().map(of).collect::<Vec<_>>().concat();
+        let (x, y, z) = (column(|part| &part.x), column(|part| &part.y), column(|part| &part.z));
+        Self { world_from_local, x, y, z }
+    }
+
     pub fn len(&self) -> usize {
         self.x.len()
     }

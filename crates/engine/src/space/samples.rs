@@ -4,6 +4,7 @@ use glam::{DAffine3, UVec2, UVec3, Vec3};
 use hullcut_scene::{Camera, Mask, Raster, Rect, SUBJECT, distance_to_px, signed_distance_px};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
+use rayon::prelude::*;
 
 use super::{Grid, Points, UNSEEN};
 
@@ -71,12 +72,18 @@ impl Samples {
         bounds: Bounds,
         count: usize,
         seed: u32,
-        within: impl Fn(&Points) -> Vec<bool>,
+        within: impl Fn(&Points) -> Vec<bool> + Sync,
     ) -> Self {
         let on_grid = |spacing: f32| {
-            let all = Points::new(world_from_local, jittered(bounds, spacing, seed));
-            let inside = within(&all);
-            Self { points: all.filtered(|index| inside[index]), spacing }
+            let cells = (bounds.size() / spacing).ceil().as_uvec3();
+            let slab = |z: u32| {
+                let all = jittered(cells, z, seed).map(|at| bounds.min + at * spacing);
+                let all = Points::new(world_from_local, all);
+                let inside = within(&all);
+                all.filtered(|index| inside[index])
+            };
+            let slabs: Vec<Points> = (0..cells.z).into_par_iter().map(slab).collect();
+            Self { points: Points::joined(world_from_local, &slabs), spacing }
         };
         let survey = on_grid(bounds.cell_side(SURVEY_CELLS));
         let fill = (survey.points.len() as f32 / SURVEY_CELLS).max(LEAST_FILL);
@@ -186,14 +193,15 @@ impl Samples {
     }
 }
 
-fn jittered(bounds: Bounds, spacing: f32, seed: u32) -> impl Iterator<Item = Vec3> {
-    let cells = (bounds.size() / spacing).ceil().as_uvec3();
+/// A place in each cell of layer `z` of a grid of `cells`, in cells. The layers share one random stream.
+fn jittered(cells: UVec3, z: u32, seed: u32) -> impl Iterator<Item = Vec3> {
     let mut random = Pcg32::seed_from_u64(seed.into());
-    let rows = (0..cells.z).flat_map(move |z| (0..cells.y).map(move |y| (y, z)));
-    rows.flat_map(move |(y, z)| (0..cells.x).map(move |x| UVec3::new(x, y, z))).map(move |cell| {
+    let count = cells.x * cells.y;
+    random.advance(u64::from(z) * u64::from(count));
+    (0..count).map(move |index| {
         let bits: u32 = random.random();
         let offset = (UVec3::new(bits, bits >> 10, bits >> 20) & 1023).as_vec3() / 1024.0;
-        bounds.min + (cell.as_vec3() + offset) * spacing
+        UVec3::new(index % cells.x, index / cells.x, z).as_vec3() + offset
     })
 }
 

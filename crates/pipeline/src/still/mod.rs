@@ -63,7 +63,7 @@ pub(crate) fn segment(
             None => finish(&read_view(source, options)?, &solution, writer),
         }
     })?;
-    let (views, tiles, objects): (Vec<_>, Vec<_>, Vec<_>) = finished.into_iter().collect();
+    let (reports, tiles, objects): (Vec<_>, Vec<_>, Vec<_>) = finished.into_iter().collect();
 
     job.checkpoint(Progress { stage: Stage::Export, done: 0, total: 1 })?;
     if job.options.output.hull {
@@ -71,7 +71,8 @@ pub(crate) fn segment(
     }
     let export_warnings =
         exporter.finish(&result, objects.len(), &|view| Ok(objects[view].clone()))?;
-    result.write_preview(&tiles)?;
+    // Giving the photos' memory back takes about as long as the preview, which only one thread can encode.
+    rayon::join(|| result.write_preview(&tiles), || drop(views)).0?;
     let report = Report {
         format: REPORT_FORMAT,
         version: env!("CARGO_PKG_VERSION").into(),
@@ -81,8 +82,8 @@ pub(crate) fn segment(
         cues: solution.cue_names.iter().map(cue_name).collect(),
         warnings: [&capture.warnings[..], &solution.warnings, &export_warnings].concat(),
         timings: stopwatch.timings(),
-        megapixels: views.iter().map(|view| (view.width * view.height) as f64 / 1e6).sum(),
-        views,
+        megapixels: reports.iter().map(|view| (view.width * view.height) as f64 / 1e6).sum(),
+        views: reports,
         take: None,
     };
     result.commit(&report)?;
