@@ -1,5 +1,7 @@
 //! A view, or a window of it, at the size that one stage works at.
 
+use std::borrow::Cow;
+
 use hullcut_scene::{Camera, Mask, Photo, Raster, Rect, View, median};
 
 use crate::colour::Palette;
@@ -32,7 +34,7 @@ pub(crate) struct Canvas {
 impl Canvas {
     pub(crate) fn new(view: View, cues: &Cues, detail: Detail) -> Self {
         let evidence = cues.weigh_pixels(&view, detail);
-        let photo = brightened(picture_of(&view));
+        let photo = brightened(picture_of(&view).into_owned());
         let palette = Palette::fit(photo.pixels(), PALETTE_BINS);
         Self { view, bins: palette.bins_of_photo(&photo), photo, palette, evidence }
     }
@@ -116,17 +118,17 @@ pub(crate) fn brightened(mut photo: Photo) -> Photo {
 
 /// The photo or, for a range camera, its depth as shades of grey, so that depth steps act as edges and
 /// depth histograms as colour models.
-pub(crate) fn picture_of(view: &View) -> Photo {
+pub(crate) fn picture_of(view: &View) -> Cow<'_, Photo> {
     /// Grey levels per e-fold of distance: a step of 2 % is a clear edge.
     const LEVELS_PER_LOG_DEPTH: f32 = 200.0;
     if let Some(photo) = &view.photo {
-        return photo.clone();
+        return Cow::Borrowed(photo);
     }
     let Some(depth) = &view.depth else {
-        return Photo::filled(view.camera.width, view.camera.height, [0; 3]);
+        return Cow::Owned(Photo::filled(view.camera.width, view.camera.height, [0; 3]));
     };
     let readings = depth.pixels().iter().copied().filter(|&z| z > 0.0);
     let middle = median(readings).unwrap_or(1.0);
     let level = |z: f32| (140.0 - LEVELS_PER_LOG_DEPTH * (z / middle).ln()).max(30.0) as u8;
-    depth.map(|&z| [if z > 0.0 { level(z) } else { 0 }; 3])
+    Cow::Owned(depth.map(|&z| [if z > 0.0 { level(z) } else { 0 }; 3]))
 }

@@ -32,13 +32,34 @@ fn mean_of_blocks<S: Simd>(_: S, photo: &Photo, factor: usize) -> Photo {
                 *sum += u32::from(value);
             }
         }
-        for (mean, block) in reduced.row_mut(y).iter_mut().zip(column_sums.chunks(factor)) {
-            let share = 1.0 / (block.len() * rows.len()) as f32;
-            let sum = block.iter().fold([0; 3], |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2]]);
-            *mean = sum.map(|channel| (channel as f32 * share + 0.5) as u8);
+        let (means, sums) = (reduced.row_mut(y), &column_sums[..]);
+        // The usual factors are spelt out, so that each gets a loop of fixed steps.
+        match factor {
+            2 => mean_along_row(means, sums, 2, rows.len()),
+            3 => mean_along_row(means, sums, 3, rows.len()),
+            4 => mean_along_row(means, sums, 4, rows.len()),
+            _ => mean_along_row(means, sums, factor, rows.len()),
         }
     }
     reduced
+}
+
+#[inline(always)]
+fn mean_along_row(means: &mut [[u8; 3]], column_sums: &[[u32; 3]], factor: usize, rows: usize) {
+    // Adding 2²³ leaves the rounded value in the low bits; `as` would saturate and not vectorise.
+    const ROUNDER: f32 = 8_388_608.0;
+    let mean_of = |block: &[[u32; 3]]| {
+        let share = 1.0 / (block.len() * rows) as f32;
+        let sum = block.iter().fold([0; 3], |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2]]);
+        sum.map(|channel| ((channel as f32 * share + 0.5).floor() + ROUNDER).to_bits() as u8)
+    };
+    let blocks = column_sums.chunks_exact(factor);
+    if let (rest @ [_, ..], Some(last)) = (blocks.remainder(), means.last_mut()) {
+        *last = mean_of(rest);
+    }
+    for (mean, block) in means.iter_mut().zip(blocks) {
+        *mean = mean_of(block);
+    }
 }
 
 impl<T: Copy> Raster<T> {

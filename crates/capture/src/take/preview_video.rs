@@ -21,6 +21,8 @@ const ENCODER: [&str; 10] = [
     "-pix_fmt",
     "yuv420p",
 ];
+/// With its index first, so that a browser can play it as it arrives.
+const CONTAINER: [&str; 5] = ["-movflags", "+faststart", "-f", "mp4", "-y"];
 /// H.264 needs even sides.
 const PAD_TO_EVEN: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2";
 
@@ -46,7 +48,7 @@ impl VideoWriter {
             "-vf",
             PAD_TO_EVEN,
         ]);
-        command.args(ENCODER).args(["-f", "mp4", "-y"]).arg(file_url(path));
+        command.args(ENCODER).args(CONTAINER).arg(file_url(path));
         Ok(Self { tool: Tool::start(&mut command)? })
     }
 
@@ -63,6 +65,9 @@ impl VideoWriter {
 
 /// Joins videos from [`VideoWriter`] end to end, without encoding them again.
 pub fn join_videos(parts: &[PathBuf], path: &Path) -> Result<(), Failure> {
+    if let [only] = parts {
+        return std::fs::copy(only, path).map(drop).map_err(|cause| not_written(cause.to_string()));
+    }
     let mut command = ffmpeg();
     command.args([
         "-protocol_whitelist",
@@ -74,7 +79,7 @@ pub fn join_videos(parts: &[PathBuf], path: &Path) -> Result<(), Failure> {
         "-i",
         "pipe:0",
     ]);
-    command.args(["-c", "copy", "-movflags", "+faststart", "-f", "mp4", "-y"]).arg(file_url(path));
+    command.args(["-c", "copy"]).args(CONTAINER).arg(file_url(path));
     let mut tool = Tool::start(&mut command)?;
     let listed = parts.iter().try_for_each(|part| {
         let url = file_url(&std::path::absolute(part)?);

@@ -143,8 +143,10 @@ impl Footage for OpenTake<'_> {
     }
 
     fn read(&self, frames: Vec<usize>, reduction: usize) -> Frames<'_> {
-        // Marked frames fall between the regular ones, so the widest step is the stride.
-        let stride = frames.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or(1);
+        // A frame out of step costs a second decoder, so the commonest step is the stride.
+        let mut steps: Vec<_> = frames.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        steps.sort_unstable();
+        let stride = steps.chunk_by(usize::eq).max_by_key(|run| run.len()).map_or(1, |run| run[0]);
         let (mut reader, total) = (self.reader(stride), frames.len() as u64);
         Box::new(frames.into_iter().zip(0..).map(move |(index, done)| {
             self.job.checkpoint(Progress { stage: Stage::Plan, done, total })?;
