@@ -40,6 +40,7 @@ pub(crate) async fn run(worker: &Arc<Worker>, lane: Lane) {
         }
     }
     while attempts.join_next().await.is_some() {}
+    engine.stop().await;
 }
 
 /// `None` on shutdown. A claim under way is not dropped for it, or its task would stay leased.

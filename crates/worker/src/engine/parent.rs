@@ -45,6 +45,14 @@ impl Engine {
     pub(crate) fn is_busy(&self) -> bool {
         self.0.try_lock().is_err()
     }
+
+    /// Waits for the process to end, so that it leaves no zombie and its resources count as the worker's.
+    pub(crate) async fn stop(&self) {
+        if let Some(mut process) = self.0.lock().await.take() {
+            process.kill();
+            let _ = timeout(EXIT_TIME, process.child.wait()).await;
+        }
+    }
 }
 
 impl Turn<'_> {
@@ -140,14 +148,18 @@ impl Process {
         let last_words = timeout(EXIT_TIME, &mut self.last_words).await;
         judge(status, &last_words.ok().and_then(Result::ok).unwrap_or_default())
     }
-}
 
-impl Drop for Process {
-    fn drop(&mut self) {
+    fn kill(&self) {
         // There is no id once it has been reaped, so no other process can be hit.
         if let Some(pid) = self.child.id().and_then(|id| Pid::from_raw(id as i32)) {
             let _ = kill_process_group(pid, Signal::KILL);
         }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
     }
 }
 
