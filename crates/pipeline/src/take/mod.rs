@@ -1,6 +1,6 @@
 //! A take, from files to files: plan it, run its chunks in any order and anywhere, then assemble.
 //!
-//! [`segment`](crate::segment) runs the same three steps in one process, so its masks are those of
+//! [`segment`](crate::segment()) runs the same three steps in one process, so its masks are those of
 //! any number of workers.
 
 mod assemble;
