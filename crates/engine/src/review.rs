@@ -1,7 +1,6 @@
 //! Signs that a view, or a whole result, is wrong.
 
 use hullcut_scene::{Camera, Mask, View, quantile};
-
 use rayon::prelude::*;
 
 use crate::consensus::Assembly;

@@ -3,6 +3,7 @@
 //! Axes are OpenCV's (x right, y down, z forward) and pixel centres lie at whole numbers.
 
 mod camera;
+mod colour;
 mod components;
 mod distance;
 mod filter;
@@ -15,6 +16,7 @@ mod resample;
 mod view;
 
 pub use camera::{Camera, CameraError, Intrinsics};
+pub use colour::squared_distance;
 pub use components::Component;
 pub use distance::{distance_to_px, signed_distance_px};
 pub use filter::box_blur;

@@ -1,6 +1,6 @@
 //! The price of cutting between two pixels: low across an edge of the photo.
 
-use hullcut_scene::Photo;
+use hullcut_scene::{Photo, squared_distance};
 
 use super::{Band, Pixel};
 
@@ -39,6 +39,5 @@ impl<'a> Contrast<'a> {
 
 #[inline]
 fn difference(photo: &Photo, a: Pixel, b: Pixel) -> f32 {
-    let (a, b) = (photo[a], photo[b]);
-    (0..3).map(|channel| (i32::from(a[channel]) - i32::from(b[channel])).pow(2)).sum::<i32>() as f32
+    squared_distance(photo[a], photo[b]) as f32
 }

@@ -31,6 +31,8 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    pub const UNIT_CUBE: Self = Self { min: Vec3::ZERO, max: Vec3::ONE };
+
     pub fn of(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
         let boxes = points.into_iter().map(|point| Self { min: point, max: point });
         boxes.reduce(|a, b| Self { min: a.min.min(b.min), max: a.max.max(b.max) })

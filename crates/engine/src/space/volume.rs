@@ -122,8 +122,7 @@ impl CommonVolume {
     /// Whether a point is inside the given box or, without one, clear of the cameras.
     pub fn allows(&self, point_in_local: Vec3) -> bool {
         match self.cube_from_local {
-            Some(cube) => Bounds { min: Vec3::ZERO, max: Vec3::ONE }
-                .contains(cube.transform_point3(point_in_local)),
+            Some(cube) => Bounds::UNIT_CUBE.contains(cube.transform_point3(point_in_local)),
             None => point_in_local.length_squared() < self.reach * self.reach,
         }
     }

@@ -15,7 +15,6 @@ pub(super) struct Backdrop {
     pub(super) glance_camera: Camera,
     /// At the camera's size and at a glance's. A range camera has none.
     stages: Option<(EmptyStage, EmptyStage)>,
-
     /// The part of a learned stage that the take never showed.
     pub(super) hidden: Option<Hidden>,
 }
@@ -57,7 +56,6 @@ impl Backdrop {
             reduction,
             glance_camera: view.camera.reduced(reduction),
             stages: view.plate.as_ref().or(learned.as_ref()).map(prepare),
-
             hidden: hidden.flatten(),
         }
     }

@@ -3,7 +3,7 @@
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 use hullcut_engine::plate::SUBJECT_COLOUR_VOLUME;
-use hullcut_scene::{Photo, Raster, Rgb};
+use hullcut_scene::{Photo, Raster, Rgb, squared_distance};
 
 use super::backdrop::Glance;
 use super::silhouettes::{BodySet, Silhouettes};
@@ -119,11 +119,6 @@ pub(super) fn coarse_bin_of(colour: Rgb) -> usize {
     let [luma, blue, red] = [bin / (BINS * BINS), bin / BINS % BINS, bin % BINS]
         .map(|fine| fine / (BINS / COARSE_SIDE));
     (luma * COARSE_SIDE + blue) * COARSE_SIDE + red
-}
-
-#[inline]
-pub(super) fn squared_distance(a: Rgb, b: Rgb) -> u32 {
-    (0..3).map(|channel| u32::from(a[channel].abs_diff(b[channel])).pow(2)).sum()
 }
 
 #[inline]

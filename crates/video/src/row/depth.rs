@@ -1,7 +1,7 @@
 //! Each view's depth: from its own sensor, from a range camera, or else from its neighbours.
 
-use glam::{Vec2, Vec3};
-use hullcut_engine::space::world_from_cube;
+use glam::Vec2;
+use hullcut_engine::space::{Bounds, world_from_cube};
 use hullcut_matching::{Grey, Sight, StereoDepth};
 use hullcut_scene::{Camera, DepthMap, Raster, View, median, quantile};
 use hullcut_spec::Volume;
@@ -48,8 +48,8 @@ impl Depth {
         let cube_from_camera =
             (camera.camera_from_world * world_from_cube(volume)).inverse().as_affine3a();
         self.in_volume = Some(rays.zip_map(&self.nearness, |ray, nearness| {
-            let in_cube = cube_from_camera.transform_point3(ray.extend(1.0) / nearness);
-            in_cube.cmpge(Vec3::ZERO).all() && in_cube.cmple(Vec3::ONE).all()
+            Bounds::UNIT_CUBE
+                .contains(cube_from_camera.transform_point3(ray.extend(1.0) / nearness))
         }));
     }
 

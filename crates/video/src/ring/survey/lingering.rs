@@ -2,12 +2,11 @@
 
 use hullcut_engine::plate::{EmptyStage, MOST_LOG_ODDS};
 use hullcut_scene::{
-    Camera, Mask, Photo, Plate, Raster, Rect, Rgb, View, box_blur, distance_to_px,
+    Camera, Mask, Photo, Plate, Raster, Rect, Rgb, View, box_blur, distance_to_px, squared_distance,
 };
 
 use super::tally::DOUBTFUL;
 use crate::ring::backdrop::{Backdrop, Glance, glance_reduction};
-use crate::ring::colours::squared_distance;
 
 /// A pixel that differs from its usual colour in more than this share of the frames is restless.
 const RESTLESS_SHARE: f32 = 0.2;

@@ -1,12 +1,13 @@
 //! One camera's stage, gathered frame by frame from what the subjects leave in view.
 
 use hullcut_scene::{
-    Camera, Mask, Photo, Plate, Raster, Rgb, box_blur, distance_to_px, quantile, signed_distance_px,
+    Camera, Mask, Photo, Plate, Raster, Rgb, box_blur, distance_to_px, quantile,
+    signed_distance_px, squared_distance,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::ring::backdrop::glance_reduction;
-use crate::ring::colours::{ColourTable, is_same_colour, squared_distance};
+use crate::ring::colours::{ColourTable, is_same_colour};
 use crate::stored;
 
 /// A mask's value where a pixel may be subject. It then shows neither the stage nor a subject.
